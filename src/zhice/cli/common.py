@@ -1,0 +1,123 @@
+"""The options and the output that commands share."""
+
+from __future__ import annotations
+
+import json
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from time import monotonic
+from typing import TYPE_CHECKING, Any
+
+from zhice.errors import ZhiceError
+from zhice.tables import Spelling, fold
+
+if TYPE_CHECKING:
+    from zhice.knowledge import KnowledgeBase
+    from zhice.tables.reader import Options
+
+_QUIET_SECONDS = 1.0
+
+
+def note(message: object) -> None:
+    print(message, file=sys.stderr)
+
+
+def base_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("kb", metavar="KB", type=Path, help="the knowledge base")
+    parser.add_argument("--kb-encoding", metavar="NAME", help="its encoding, if misjudged")
+
+
+def load_base(args: Namespace, path: Path | None = None) -> KnowledgeBase:
+    from zhice.knowledge import load
+
+    def notice(message: str) -> None:
+        note(message.replace("--encoding", "--kb-encoding"))
+
+    # With no table, --encoding can only mean the knowledge base's.
+    shared = None if getattr(args, "table", None) else getattr(args, "encoding", None)
+    return load(path or args.kb, encoding=args.kb_encoding or shared, notice=notice)
+
+
+def case_arguments(parser: ArgumentParser) -> None:
+    text = "an input's value; NAME= leaves it missing"
+    parser.add_argument("--set", metavar="NAME=VALUE", action="append", default=[], help=text)
+
+
+def given_case(args: Namespace, kb: KnowledgeBase) -> dict[str, str]:
+    """The cells given by --set. Names match inputs as a table's headers do."""
+    case: dict[str, str] = {}
+    for assignment in args.set:
+        name, sign, cell = assignment.replace("＝", "=", "=" not in assignment).partition("=")
+        if not sign:
+            raise ZhiceError(f"--set {assignment}: write it as NAME=VALUE")
+        if name not in kb.inputs:
+            alike = [known for known in kb.inputs if fold(known) == fold(name)]
+            name = alike[0] if len(alike) == 1 else name
+        if case.setdefault(name, cell) != cell:
+            raise ZhiceError(f"--set gives {name} two values")
+    kb.plan.check_names(case)
+    return case
+
+
+def table_arguments(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("reading a table")
+    group.add_argument("--encoding", metavar="NAME", help="such as utf-8, gbk or utf-16")
+    group.add_argument("--sheet", metavar="NAME", help="which sheet of a workbook")
+    group.add_argument(
+        "--decimal",
+        choices=["point", "comma", ".", ","],
+        metavar="point|comma",
+        help="the decimal mark",
+    )
+    group.add_argument("--dates", choices=["dmy", "mdy"], help="the order in 03/04/2026")
+
+
+def spelling(args: Namespace) -> Spelling:
+    marks: dict[str, Any] = {"point": ".", "comma": ","}
+    return Spelling(marks.get(args.decimal, args.decimal), args.dates)
+
+
+def table_options(args: Namespace) -> Options:
+    from zhice.tables.reader import Options
+
+    return Options(encoding=args.encoding, sheet=args.sheet, spelling=spelling(args), notice=note)
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, ensure_ascii=False, default=str))
+
+
+def save(path: Path, text: str, *inputs: Path | None) -> None:
+    from zhice.tables.output import write_text
+
+    refuse_overwrite(path, *inputs)
+    write_text(path, text)
+
+
+def refuse_overwrite(output: Path, *inputs: Path | None) -> None:
+    if output.exists() and any(given and output.samefile(given) for given in inputs):
+        raise ZhiceError(f"{output} is being read; write the result to another file")
+
+
+@contextmanager
+def progress(label: str) -> Iterator[Callable[[float], None]]:
+    """Yields a function to tell the share that is done. A terminal shows a bar on long runs."""
+    started = monotonic()
+    bars: list[tuple[Any, Any]] = []
+    with ExitStack() as stack:
+
+        def report(share: float) -> None:
+            if not bars and monotonic() - started > _QUIET_SECONDS and sys.stderr.isatty():
+                from rich.console import Console
+                from rich.markup import escape
+                from rich.progress import Progress
+
+                bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
+                bars.append((stack.enter_context(bar), bar.add_task(escape(label), total=1)))
+            for bar, task in bars:
+                bar.update(task, completed=share)
+
+        yield report

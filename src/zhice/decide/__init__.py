@@ -1,0 +1,1 @@
+"""The plan of a case, its two drivers and its explanations."""

@@ -1,0 +1,11 @@
+"""How rules combine. A conclusion's declared type names its calculus."""
+
+from zhice.decide.calculi.base import Conclusion, Part
+from zhice.decide.calculi.certainty import Certainty
+from zhice.decide.calculi.first import First
+from zhice.decide.calculi.totals import Collection, Sum
+
+__all__ = ["CALCULI", "Conclusion", "First", "Part"]
+
+# Any other type takes the `First` rule that applies.
+CALCULI: dict[str, type[Conclusion]] = {"sum": Sum, "list": Collection, "certainty": Certainty}

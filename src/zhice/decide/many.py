@@ -1,0 +1,148 @@
+"""The driver for tables: columns of inputs to columns of outputs."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from zhice.decide.plan import Plan, required_message
+from zhice.decide.why import why_term
+from zhice.expr import operators as ops
+from zhice.expr.blame import missing_term
+from zhice.expr.program import Program
+from zhice.expr.tape import Column, Pool
+from zhice.expr.terms import Term
+from zhice.expr.typed import TEXT
+from zhice.tables import Domain, Spelling
+from zhice.tables.columns import EPOCH, dtype_of
+from zhice.tables.reader import Reader, Values, joined_problems
+from zhice.tables.source import Source
+
+
+class Decisions(NamedTuple):
+    """A column for each output, null in the rows that have a problem."""
+
+    outputs: pl.DataFrame
+    problems: pl.Series | None
+    why: pl.Series | None
+    blamed: dict[str, Counter[str]]
+
+
+class TableDriver:
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self._roots = [plan.defined[name].term for name in plan.outputs]
+        self._deciding = Program(self._roots)
+        self._blaming: dict[str, Program] = {}
+
+    @cached_property
+    def _explaining(self) -> Program:
+        return Program([*self._roots, why_term(self.plan)])
+
+    def reader(
+        self, source: Source, fixed: Mapping[str, object], spelling: Spelling, mend: str
+    ) -> tuple[Reader, dict[str, Any]]:
+        """A reader of the inputs that are not fixed, and the values of those that are."""
+        self.plan.check_names(fixed)
+        constants = {name: self.plan.read_input(name, v, spelling) for name, v in fixed.items()}
+        domains = {name: t.domain for name, t in self.plan.inputs.items() if name not in fixed}
+        return Reader(source, domains, spelling, mend), constants
+
+    def decide(
+        self,
+        values: Values,
+        rows: int,
+        fixed: Mapping[str, Any],
+        *,
+        explain: bool = False,
+        blame: bool = False,
+        expected_rows: int = 0,
+    ) -> Decisions:
+        """`fixed` inputs are the same in every row. `blame` counts the inputs behind unknowns."""
+        program = self._explaining if explain else self._deciding
+        given = {**fixed, **values.columns}
+        results, pool = _run(program, given, rows, expected_rows)
+        domains = {name: self.plan.defined[name].domain for name in self.plan.outputs}
+        columns = [_series(n, results[i], domains[n], pool) for i, n in enumerate(domains)]
+        bad, blamed = values.problems, {}
+        problems = [] if bad is None else [bad]
+        for column, declared in zip(columns, self.plan.outputs.values(), strict=True):
+            if column.has_nulls() and (blame or declared.required):
+                unknown = column.is_null() if bad is None else column.is_null() & bad.is_null()
+                missing, kinds = self._missing(column.name, given, unknown)
+                blamed[column.name] = counts = Counter[str]()
+                for names, count in zip(kinds, np.bincount(missing), strict=True):
+                    counts.update(dict.fromkeys(names, int(count)))
+                if declared.required:
+                    texts = pl.Series(
+                        [required_message(column.name, k) for k in kinds], dtype=pl.String
+                    )
+                    places = pl.repeat(None, rows, dtype=pl.Int64, eager=True)
+                    problems.append(texts.gather(places.scatter(unknown.arg_true(), missing)))
+        why = _series("why", results[-1], TEXT, pool) if explain else None
+        outputs, found = pl.DataFrame(columns, height=rows), joined_problems(problems)
+        if found is not None:
+            outputs = outputs.with_columns(pl.when(found.is_null()).then(pl.all()).name.keep())
+        if why is not None and bad is not None:
+            why = why.set(bad.is_not_null(), None)
+        return Decisions(outputs, found, why, blamed)
+
+    def _missing(
+        self, name: str, given: Mapping[str, Any], unknown: pl.Series
+    ) -> tuple[Column, list[tuple[str, ...]]]:
+        """The distinct sets of missing inputs, after the index of each unknown row's own."""
+        if name not in self._blaming:
+            term = missing_term(self.plan.defined[name].term, list(self.plan.inputs))
+            self._blaming[name] = Program([term])
+        some = {k: v.filter(unknown) if isinstance(v, pl.Series) else v for k, v in given.items()}
+        (codes,), pool = _run(self._blaming[name], some, int(unknown.sum()))
+        distinct, back = np.unique(codes, return_inverse=True)
+        return back, pool.decoded(distinct)
+
+
+def _run(
+    program: Program, given: Mapping[str, Any], rows: int, expected_rows: int = 0
+) -> tuple[list[Column], Pool]:
+    pool = program.new_pool()
+    inputs = {term.value: _array(given[term.value], term, rows, pool) for term in program.inputs}
+    return program.run(inputs, rows, pool, expected_rows=expected_rows), pool
+
+
+def _array(column: Any, term: Term, rows: int, pool: Pool) -> Any:
+    if not isinstance(column, pl.Series):
+        return np.broadcast_to(pool.code(column) if term.sort == "thing" else column, rows)
+    if term.sort == "thing":
+        if not isinstance(column.dtype, pl.Enum):
+            column = column.cast(pl.Enum(column.drop_nulls().unique()))
+        codes = [pool.code(text) for text in column.dtype.categories]
+        return np.array([*codes, np.nan]).take(
+            column.to_physical().fill_null(len(codes)).to_numpy()
+        )
+    if column.dtype == pl.Date:
+        column = column.to_physical() + EPOCH
+    if column.has_nulls():
+        return column.cast(pl.Float64).to_numpy()
+    return (column.cast(pl.UInt8) if column.dtype == pl.Boolean else column).to_numpy()
+
+
+def _series(name: str, results: Column, domain: Domain, pool: Pool) -> pl.Series:
+    if domain.kind == "bool":
+        truths = pl.Series(name, results)
+        return pl.select(pl.when(truths != ops.UNKNOWN).then(truths == ops.TRUE)).to_series()
+    numbers = pl.Series(name, results, nan_to_null=True)
+    if domain.kind not in ("text", "list"):
+        days = (numbers - EPOCH).cast(pl.Int32) if domain.kind == "date" else numbers
+        return days.cast(dtype_of(domain))
+    wanted = tuple if domain.kind == "list" else str
+    member = float if domain.item == "number" else str
+    things: list[Any] = [thing if isinstance(thing, wanted) else None for thing in pool.things]
+    if domain.kind == "list":
+        things = [
+            list(t) if t is not None and all(type(m) is member for m in t) else None for t in things
+        ]
+    return pl.Series(name, things, dtype_of(domain)).gather(numbers.cast(pl.UInt32))

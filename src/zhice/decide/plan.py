@@ -1,0 +1,126 @@
+"""A knowledge base as terms: checked once, and then run by every driver and explanation."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from zhice.decide.calculi import CALCULI, Conclusion, First
+from zhice.errors import CaseError, Diagnostic, KnowledgeError, did_you_mean, listing
+from zhice.expr import operators as ops
+from zhice.expr.translate import BROKEN, Translator
+from zhice.expr.typed import Typed, encoded, from_storage
+from zhice.language.names import Scope, Symbol
+from zhice.language.syntax import Statement, Test, Threshold, Title
+from zhice.language.types import Type, constant_of, number_in
+from zhice.tables import Spelling, read_cell
+
+
+class Plan:
+    """Raises KnowledgeError with every mistake in the statements, and the `earlier` ones."""
+
+    def __init__(self, statements: Sequence[Statement], earlier: Iterable[Diagnostic] = ()) -> None:
+        scope = Scope(statements)
+        translator = Translator(scope)
+        self.symbols: Mapping[str, Symbol] = scope.symbols
+        self.order: Sequence[Symbol] = scope.order
+        self.defined: Mapping[str, Typed] = translator.defined
+        self.meanings = translator.meanings
+        self.conclusions: dict[str, Conclusion] = {}
+        self.title = next((s.text for s in statements if isinstance(s, Title)), "")
+        self.inputs, self.outputs = (
+            {name: s.type for name, s in scope.symbols.items() if s.role == role and s.type}
+            for role in ("input", "output")
+        )
+        threshold = _threshold(statements, scope)
+        for symbol in scope.order:
+            translator.defined[symbol.name] = self._define(symbol, translator, threshold)
+        for rule in scope.rules:  # One whose conclusion is a typo may have more to report.
+            translator.typed(rule.condition)
+        for statement in statements:
+            if isinstance(statement, Test):
+                self._check_test(statement, scope)
+        if errors := [*earlier, *scope.errors]:
+            raise KnowledgeError(errors)
+        self.terms = translator.graph.terms()
+
+    def _define(self, symbol: Symbol, translator: Translator, threshold: float | None) -> Typed:
+        if symbol.type is None:
+            assert symbol.definition
+            return translator.typed(symbol.definition)
+        if symbol.role == "input":
+            return _input(symbol.name, symbol.type, translator)
+        declared = symbol.type
+        if declared.threshold is None and threshold is not None:
+            declared = replace(declared, threshold=threshold)
+        conclusion = CALCULI.get(declared.kind, First)(symbol, declared, translator)
+        self.conclusions[symbol.name] = conclusion
+        return conclusion.typed
+
+    def _check_test(self, test: Test, scope: Scope) -> None:
+        for setting in (*test.given, *test.expect):
+            typed = self.defined.get(setting.name)
+            if typed is None:
+                scope.undefined(setting.name, setting.span)
+            elif setting in test.given and setting.name not in self.inputs:
+                scope.report("not-an-input", setting.span, f"{setting.name!r} is not an input")
+            elif setting.value and typed is not BROKEN and typed.domain.kind != "list":
+                try:
+                    if getattr(setting.value, "text", "") != "unknown":
+                        constant_of(setting.value, typed.domain)
+                except KnowledgeError as error:
+                    scope.errors += error.diagnostics
+
+    def read_input(self, name: str, cell: object, spelling: Spelling | None = None) -> Any:
+        """One input's value as terms hold it. Raises CaseError if it is not of the input's type."""
+        try:
+            return encoded(read_cell(cell, self.inputs[name].domain, spelling))
+        except ValueError as error:
+            raise CaseError(f"{name}: {error}") from None
+
+    def check_names(self, case: Iterable[object], extra: str = "error") -> None:
+        """Refuse keys that are not inputs, unless `extra` is "ignore"."""
+        if extra not in ("error", "ignore"):
+            raise ValueError(f'extra is "error" or "ignore", not {extra!r}')
+        for key in case if extra == "error" else ():
+            if key not in self.inputs:
+                hint = did_you_mean(str(key), self.inputs, f"the inputs are {listing(self.inputs)}")
+                raise CaseError(f"{key!r} is not an input; {hint}")
+
+    def read_case(self, case: Mapping[str, object], extra: str = "error") -> dict[str, Any]:
+        self.check_names(case, extra)
+        return {name: self.read_input(name, case.get(name)) for name in self.inputs}
+
+
+def _input(name: str, declared: Type, translator: Translator) -> Typed:
+    graph, domain = translator.graph, declared.domain
+    term = graph.input(name, "thing" if domain.kind == "text" else "number")
+    if declared.default is not None:
+        term = graph.apply(ops.fill, term, graph.constant(encoded(declared.default)))
+    if declared.kind == "certainty":
+        return Typed(graph.apply(ops.fill, term, 0.0), domain, True, "certainty", given=term)
+    return Typed(from_storage(graph, term, domain), domain, exact=True)
+
+
+def _threshold(statements: Sequence[Statement], scope: Scope) -> float | None:
+    stated = [statement for statement in statements if isinstance(statement, Threshold)]
+    for again in stated[1:]:
+        scope.report("duplicate-name", again.span, "the threshold is already set", "remove one")
+    try:
+        return number_in(stated[0].value, 0, 1) if stated else None
+    except KnowledgeError as error:
+        scope.errors += error.diagnostics
+        return None
+
+
+def required_message(name: str, missing: Sequence[str]) -> str:
+    """Why a case has no answer, when its required output is unknown."""
+    cause = (
+        f": {missing_text(missing)}" if missing else ", though no input that it needs is missing"
+    )
+    return f"{name} is required, and is unknown{cause}"
+
+
+def missing_text(missing: Sequence[str]) -> str:
+    return f"{listing(missing, most=30)} {'is' if len(missing) == 1 else 'are'} missing"

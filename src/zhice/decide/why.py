@@ -1,0 +1,87 @@
+"""A line of reasons for each row of a table. It is a term, so it runs as fast as the decision."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+from zhice.decide.calculi import Conclusion
+from zhice.decide.plan import Plan, missing_text
+from zhice.expr import operators as ops
+from zhice.expr.blame import missing_term
+from zhice.expr.terms import ALWAYS, NEVER, Graph, Term
+from zhice.language import show
+from zhice.language.names import names_in
+from zhice.language.syntax import Rule
+
+
+class _Reason(NamedTuple):
+    """A claim, and its grounds; or the place of the missing inputs among the extra arguments."""
+
+    claim: str
+    grounds: str = ""
+    missing: int | None = None
+
+
+def why_term(plan: Plan) -> Term:
+    """The rules that decided the outputs and the conclusions that those rules read."""
+    graph = Graph()
+    wanted: dict[str, list[Term]] = {name: [ALWAYS] for name in plan.outputs}
+    found: dict[str, list[tuple[Term, _Reason]]] = {}
+    for symbol in reversed(plan.order):
+        if symbol.name not in wanted:
+            continue
+        used = graph.fold(ops.either, wanted[symbol.name])
+        for name in names_in(symbol.definition):
+            wanted.setdefault(name, []).append(used)
+        if conclusion := plan.conclusions.get(symbol.name):
+            found[symbol.name] = reasons = []
+            for part, flag in zip(conclusion.parts, _fired(graph, conclusion, used), strict=True):
+                reasons.append((flag, _Reason(show(part.effect), _grounds(part.rule))))
+                for name in names_in(part.rule.condition, part.effect.value):
+                    wanted.setdefault(name, []).append(flag)
+    blames: list[Term] = []
+    for name in plan.outputs:
+        term, conclusion = plan.defined[name].term, plan.conclusions[name]
+        known = graph.known(term)
+        if conclusion.exclusive:
+            fired = graph.fold(ops.either, (flag for flag, _ in found[name]), NEVER)
+            by_default = graph.apply(ops.both, known, graph.apply(ops.negation, fired))
+            found[name].append((by_default, _Reason(f"{name} takes its default")))
+        unknown = _Reason(f"{name} is unknown", missing=len(blames))
+        found[name].append((graph.apply(ops.negation, known), unknown))
+        blames.append(missing_term(term, list(plan.inputs)))
+    pairs = [pair for name in {**plan.outputs, **found} for pair in found[name]]
+    sentence = partial(_sentence, [reason for _, reason in pairs])
+    return graph.pick([flag for flag, _ in pairs], sentence, blames)
+
+
+def _fired(graph: Graph, conclusion: Conclusion, used: Term) -> list[Term]:
+    """For each rule, whether it gave or helped to give a value that was used."""
+    flags = []
+    if conclusion.exclusive:
+        used = graph.apply(ops.both, used, graph.known(conclusion.typed.term))
+    for part in conclusion.parts:
+        applies = graph.apply(ops.surely, part.applies)
+        flags.append(graph.apply(ops.both, used, applies))
+        if conclusion.exclusive:
+            used = graph.apply(ops.both, used, graph.apply(ops.negation, applies))
+    return flags
+
+
+def _grounds(rule: Rule) -> str:
+    source = ": ".join(filter(None, [rule.name or rule.span.place, rule.because]))
+    condition = show(rule.condition)
+    return f" ({source})" if condition == "true" else f", as {condition} ({source})"
+
+
+def _sentence(reasons: Sequence[_Reason], indices: list[int], *blames: tuple[str, ...]) -> str:
+    claims: dict[str, list[str]] = {}  # A rule with several conclusions is given once.
+    for index in indices:
+        claim, grounds, missing = reasons[index]
+        if missing is not None:
+            names = blames[missing]
+            grounds = f", as {missing_text(names) if names else 'no rule gives it a value'}"
+        claims.setdefault(grounds, []).append(claim)
+    return "; ".join(", ".join(group) + grounds for grounds, group in claims.items())

@@ -1,0 +1,155 @@
+"""Declared types, and the constants that belong to them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from datetime import date
+
+from zhice.errors import Diagnostic, KnowledgeError, Span, did_you_mean, listing
+from zhice.language.printer import show
+from zhice.language.syntax import Declaration, Expr, Literal, Range, Setting, Word
+from zhice.tables import Domain, Value, read_cell, show_cell
+
+_DOMAINS = {
+    "number": Domain("number"),
+    "integer": Domain("integer"),
+    "bool": Domain("bool"),
+    "date": Domain("date"),
+    "text": Domain("text"),
+    "sum": Domain("number"),
+    "list": Domain("list"),
+    "certainty": Domain("number", low=-1.0, high=1.0, yes_no=(1.0, -1.0)),
+}
+_NOUNS = {"number": "a number", "integer": "a number", "bool": "true or false", "date": "a date"}
+_NOUNS |= {"text": "text", "list": "a list"}
+
+
+@dataclass(frozen=True, slots=True)
+class Type:
+    """`kind` is the declared keyword, which also names the calculus that combines its rules."""
+
+    kind: str
+    domain: Domain
+    default: Value | None = None
+    places: int | None = None
+    required: bool = False
+    threshold: float | None = None
+
+
+def noun(domain: Domain) -> str:
+    """What messages call a value of this domain. Domains with one noun can be compared."""
+    return _NOUNS[domain.kind]
+
+
+def mistake(code: str, span: Span, message: str, hint: str = "") -> KnowledgeError:
+    return KnowledgeError([Diagnostic(code, span, message, hint)])
+
+
+def spelled(constant: Literal | Word) -> str:
+    """A constant as a value of a text type: `007` stays `007`."""
+    if isinstance(constant, Word):
+        return constant.text
+    return constant.spelled or show_cell(constant.value)
+
+
+def constant_of(constant: Expr, domain: Domain, *, ranged: bool = True) -> Value:
+    """The value of a constant in a domain. One that is only compared need not be `ranged`."""
+    if not isinstance(constant, Literal | Word):
+        raise mistake("type-mismatch", constant.span, "expected a constant here")
+    if domain.kind == "text":
+        text = spelled(constant)
+        unlisted_is_meant = domain.other and isinstance(constant, Literal)
+        if not domain.values or text in domain.declared or unlisted_is_meant:
+            return text
+        values = [str(value) for value in domain.values]
+        hint = did_you_mean(text, values[:1000], f"use {listing(values, 'or')}")
+        raise mistake("unknown-value", constant.span, f"{text!r} is not a declared value", hint)
+    value = constant.value if isinstance(constant, Literal) else constant.text
+    if type(value) is int:
+        value = float(value)
+    if type(value) is not {"bool": bool, "date": date}.get(domain.kind, float):
+        hint = "compare with another name by '=='" if isinstance(constant, Word) else ""
+        hint = "write true or false" if domain.kind == "bool" else hint
+        message = f"expected {noun(domain)}, but found {show(constant)}"
+        raise mistake("type-mismatch", constant.span, message, hint)
+    if ranged or domain.values:
+        try:
+            read_cell(value, domain)
+        except ValueError as error:
+            raise mistake("unknown-value", constant.span, str(error)) from None
+    return value
+
+
+def declared_type(declaration: Declaration, errors: list[Diagnostic]) -> Type:
+    """The type that a declaration gives. Its mistakes are added to `errors`."""
+    kind = declaration.kind
+    result = Type(kind, _DOMAINS.get(kind) or _choices(declaration, errors))
+    if declaration.role == "input" and kind in ("sum", "list"):
+        message = f"an input cannot be a {kind}: rules build one"
+        errors.append(Diagnostic("bad-declaration", declaration.span, message))
+        result = Type("number", _DOMAINS["number"])
+    seen: set[str] = set()
+    for part in (declaration.range, *declaration.settings):
+        try:
+            if isinstance(part, Range):
+                result = replace(result, domain=_ranged(result, part))
+            elif part:
+                result = _with_setting(result, part, declaration.role, seen)
+        except KnowledgeError as error:
+            errors += error.diagnostics
+    return result
+
+
+def _choices(declaration: Declaration, errors: list[Diagnostic]) -> Domain:
+    texts = [spelled(value) for value in declaration.values]
+    counts = Counter(texts)
+    for text, value in dict(zip(texts, declaration.values, strict=True)).items():
+        if counts[text] > 1:
+            errors.append(Diagnostic("duplicate-name", value.span, f"{text!r} is listed twice"))
+    numbers = [getattr(value, "value", None) for value in declaration.values]
+    amounts = tuple(float(n) for n in numbers if isinstance(n, float | int) and n is not bool(n))
+    codes = any(text[:1] == "0" and text[1:2].isdigit() for text in texts)
+    if len(amounts) < len(texts) or declaration.other or codes:
+        return Domain("text", tuple(counts), declaration.other)
+    return Domain("integer" if all(n.is_integer() for n in amounts) else "number", amounts)
+
+
+def _ranged(base: Type, bounds: Range) -> Domain:
+    if base.kind not in ("number", "integer", "date"):
+        raise mistake("bad-declaration", bounds.span, f"the type '{base.kind}' takes no range")
+
+    def end(bound: Expr | None, otherwise: float) -> float:
+        value = constant_of(bound, base.domain, ranged=False) if bound else otherwise
+        return float(value.toordinal() if isinstance(value, date) else value)
+
+    low, high = end(bounds.low, base.domain.low), end(bounds.high, base.domain.high)
+    if low > high or (low == high and bounds.below_high):
+        raise mistake("empty-range", bounds.span, "this range is empty", "put the lower end first")
+    return replace(base.domain, low=low, high=high, below_high=bounds.below_high)
+
+
+def _with_setting(base: Type, setting: Setting, role: str, seen: set[str]) -> Type:
+    name, concluded = setting.name, role != "input"
+    if name in seen:
+        raise mistake("bad-declaration", setting.span, f"'{name}' is given twice")
+    seen.add(name)
+    match name, setting.value:
+        case "required", _ if role == "output":
+            return replace(base, required=True)
+        case "default", Literal() | Word() as value if not (
+            concluded and base.kind in ("sum", "list", "certainty")
+        ):
+            return replace(base, default=constant_of(value, base.domain))
+        case "places", Literal() | Word() as value if concluded and base.domain.kind == "number":
+            places = constant_of(value, Domain("integer", low=0, high=15))
+            return replace(base, places=int(places))  # type: ignore[arg-type]
+        case "threshold", Literal() | Word() as value if concluded and base.kind == "certainty":
+            return replace(base, threshold=number_in(value, 0, 1))
+    message = f"'{name}' does not apply to {'an' if role[0] in 'io' else 'a'} {role} {base.kind}"
+    raise mistake("bad-declaration", setting.span, message, "remove it")
+
+
+def number_in(constant: Expr, low: float, high: float) -> float:
+    """A constant that must be a number in this range."""
+    return float(constant_of(constant, Domain("number", low=low, high=high)))  # type: ignore[arg-type]

@@ -1,0 +1,79 @@
+"""JSON Lines: one object a line. A first pass finds every key, and the types that it takes."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from zhice.errors import TableError
+from zhice.tables.encoding import Notice, encoding_of, wrong_encoding
+from zhice.tables.source import Batch, Source
+
+_BATCH_CELLS = 2**18
+_DTYPES: list[tuple[set[type], type[pl.DataType]]] = [
+    ({str}, pl.String),
+    ({bool}, pl.Boolean),
+    ({int}, pl.Int64),
+    ({int, float}, pl.Float64),
+]
+
+
+class JsonLines(Source):
+    def __init__(self, path: Path, encoding: str | None, notice: Notice | None) -> None:
+        self.path, self._rows = path, 0
+        with path.open("rb") as file:
+            self.encoding = encoding_of(file, encoding, str(path), notice)
+        kinds: dict[str, set[type]] = {}
+        for row in self._objects():
+            self._rows += 1
+            for key, value in row.items():
+                huge = type(value) is int and abs(value) >= 2**53
+                kinds.setdefault(key, set()).add(object if huge else type(value))
+        if not kinds:
+            raise TableError(f"{path} is empty")
+        self.header = list(kinds)
+        # A key whose values are nested, or of several types, is held as text.
+        self._dtypes = {
+            key: next((dtype for fits, dtype in _DTYPES if found - {type(None)} <= fits), None)
+            for key, found in kinds.items()
+        }
+
+    def _objects(self) -> Iterator[dict[str, Any]]:
+        number = 0
+        try:
+            with self.path.open(encoding=self.encoding) as file:
+                for number, line in enumerate(file, 1):
+                    if line := line.removeprefix("\ufeff").strip():
+                        if not isinstance(row := json.loads(line), dict):
+                            raise TableError(
+                                f"{self.path}, line {number}: expected one JSON object"
+                            )
+                        yield row
+        except (json.JSONDecodeError, RecursionError) as error:
+            cause = getattr(error, "msg", "it is nested too deeply")
+            raise TableError(f"{self.path}, line {number}: not JSON: {cause}") from None
+        except UnicodeError as error:
+            raise wrong_encoding(str(self.path), error, self.encoding) from None
+
+    def batches(self) -> Iterator[Batch]:
+        objects, done = self._objects(), 0
+        while rows := list(islice(objects, _BATCH_CELLS // len(self.header) + 1)):
+            done += len(rows)
+            columns = []
+            for key, dtype in self._dtypes.items():
+                cells = [row.get(key) for row in rows]
+                columns.append(
+                    pl.Series(key, cells if dtype else map(_as_text, cells), dtype or pl.String)
+                )
+            yield Batch(pl.DataFrame(columns), done / self._rows)
+
+
+def _as_text(value: object) -> str | None:
+    return (
+        value if value is None or isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    )

@@ -1,0 +1,151 @@
+"""Writing a table in batches, in the format that the file's name asks for."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterable, Mapping
+from datetime import date, datetime
+from math import isfinite
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import polars as pl
+
+from zhice.errors import LimitError, TableError, listing
+from zhice.tables.cells import show_cell
+from zhice.tables.output import whole_file
+
+# The computed columns, each with its decimal places if it states them.
+Computed = Mapping[str, int | None]
+
+_SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_576, 16_384, 32_767
+
+
+def write_table(path: Path, frames: Iterable[pl.DataFrame], computed: Computed) -> None:
+    """Write at least one frame. If anything fails on the way, the file is left as it was."""
+    if (write := _WRITERS.get(path.suffix.lower())) is None:
+        raise TableError(f"cannot write {path}: end its name with {listing(_WRITERS, 'or')}")
+    with whole_file(path) as draft:
+        write(draft, frames, computed)
+
+
+def write_csv(
+    file: BinaryIO, frames: Iterable[pl.DataFrame], computed: Computed, separator: str = ","
+) -> None:
+    for index, frame in enumerate(frames):
+        as_text(frame, computed).write_csv(file, include_header=not index, separator=separator)
+
+
+def as_text(frame: pl.DataFrame, computed: Computed) -> pl.DataFrame:
+    """The frame with its numbers and lists spelled as a spreadsheet would."""
+    changed = [
+        _spelled(column, computed)
+        for column in frame
+        if column.dtype.is_float()
+        or column.dtype.is_nested()
+        or column.dtype in (pl.Binary, pl.Duration)
+    ]
+    return frame.with_columns(changed)
+
+
+def _spelled(column: pl.Series, computed: Computed) -> pl.Series:
+    if column.dtype == pl.List(pl.String):
+        joined = column.list.join("; ")
+        return joined.set(joined == "", None)
+    if not column.dtype.is_float():
+        texts = [None if cell is None else _cell_text(cell) for cell in column.to_list()]
+        return pl.Series(column.name, texts, pl.String)
+    places, largest = computed.get(column.name), column.abs().max()
+    fits = isinstance(largest, float) and largest < 1e15
+    if places and fits:
+        return column.cast(pl.String).cast(pl.Decimal(38, places))
+    if fits and (column == column.floor()).all() and not column.is_nan().any():
+        return column.cast(pl.Int64)
+    shown = column.round_sig_figs(15) if column.name in computed else column
+    return shown.cast(pl.String).str.strip_suffix(".0")
+
+
+def _cell_text(cell: object) -> str:
+    if isinstance(cell, dict):
+        return json.dumps(cell, ensure_ascii=False, default=str)
+    return cell.hex() if isinstance(cell, bytes) else show_cell(cell)
+
+
+def _delimited(separator: str) -> Callable[[Path, Iterable[pl.DataFrame], Computed], None]:
+    def write(path: Path, frames: Iterable[pl.DataFrame], computed: Computed) -> None:
+        with path.open("wb") as file:
+            write_csv(file, frames, computed, separator)
+
+    return write
+
+
+def write_json_lines(file: BinaryIO, frames: Iterable[pl.DataFrame]) -> None:
+    for frame in frames:
+        frame.write_ndjson(file)
+
+
+def _json_lines(path: Path, frames: Iterable[pl.DataFrame], computed: Computed) -> None:
+    with path.open("wb") as file:
+        write_json_lines(file, frames)
+
+
+def _parquet(path: Path, frames: Iterable[pl.DataFrame], computed: Computed) -> None:
+    parts = []  # Polars cannot append to Parquet, but it can stream many parts into one.
+    for index, frame in enumerate(frames):
+        parts.append(path.with_name(f"{index}.part"))
+        frame.write_parquet(parts[-1], compression="lz4", statistics=False)
+    pl.scan_parquet(parts, glob=False).sink_parquet(path)
+
+
+def _workbook(path: Path, frames: Iterable[pl.DataFrame], computed: Computed) -> None:
+    import xlsxwriter
+
+    settings = {"constant_memory": True, "tmpdir": path.parent, "remove_timezone": True}
+    with xlsxwriter.Workbook(path, settings) as book:
+        sheet, row = book.add_worksheet(), 0
+        patterns: dict[object, str] = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss"}
+        patterns |= {n: f"{0:.{n}f}" for n in computed.values() if n is not None}
+        styles = {key: book.add_format({"num_format": text}) for key, text in patterns.items()}
+        for frame in frames:
+            if row + frame.height + (not row) > _SHEET_ROWS or frame.width > _SHEET_COLUMNS:
+                raise LimitError(
+                    "a sheet holds 1,048,576 rows of 16,384 cells: write CSV or Parquet"
+                )
+            places = [computed.get(name) for name in frame.columns]
+            if not row:
+                sheet.freeze_panes(1, 0)
+                sheet.set_column(0, frame.width - 1, 14)
+            for cells in [*([] if row else [frame.columns]), *frame.iter_rows()]:
+                for column, cell in enumerate(cells):
+                    _write_cell(
+                        sheet,
+                        row,
+                        column,
+                        cell,
+                        styles.get(type(cell)) or styles.get(places[column]),
+                    )
+                row += 1
+
+
+def _write_cell(sheet: Any, row: int, column: int, cell: object, style: object) -> None:
+    """Each type by its own method: the general one would make a formula of `=1+1`."""
+    if isinstance(cell, bool):
+        sheet.write_boolean(row, column, cell)
+    elif (isinstance(cell, float) and isfinite(cell)) or (
+        isinstance(cell, int) and abs(cell) < 1e15
+    ):
+        sheet.write_number(row, column, cell, style)
+    elif isinstance(cell, date) and cell.year > 1900:
+        sheet.write_datetime(row, column, cell, style)
+    elif cell is not None:
+        text = _cell_text(cell)
+        if len(text) > _CELL_CHARACTERS:
+            raise LimitError(f"row {row + 1} has a text too long for a sheet: write CSV or Parquet")
+        if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter takes that for markup.
+            sheet.write_rich_string(row, column, text[0], text[1], text[2:])
+        else:
+            sheet.write_string(row, column, text)
+
+
+_WRITERS = {".csv": _delimited(","), ".tsv": _delimited("\t"), ".xlsx": _workbook}
+_WRITERS |= {".parquet": _parquet, ".jsonl": _json_lines, ".ndjson": _json_lines}

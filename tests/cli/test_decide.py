@@ -1,0 +1,206 @@
+import json
+import subprocess
+import sys
+from datetime import date
+
+import openpyxl
+import polars as pl
+import pytest
+
+from zhice.tables import delimited
+
+BASE = """
+input yearly_income: number in 0..
+input sector: one of retail, "real estate"
+input sound: bool
+input applied: date
+output limit: number places 2 default 0
+output notes: list
+rule cap: if sound and sector is retail and applied > 2026-03-01
+  then limit = yearly_income / 10, notes += "=1+1" because "Policy 7"
+"""
+CLEAN = """id,yearly_income,sector,sound,applied
+007,1234.5,retail,true,2026-04-03
+008,85,real estate,false,2026-01-13
+009,,retail,true,2026-03-02
+"""
+LIMITS = ["123.45", "0.00", None]
+
+
+@pytest.fixture
+def decide(cli, write):
+    return lambda *words, base=BASE: cli("decide", write("base.kb", base), *words)
+
+
+def table(text):
+    return pl.read_csv(text.encode(), infer_schema=False)
+
+
+def test_one_case(decide):
+    case = ["--set", "Yearly income=85", "--set", "sector=RETAIL", "--set", "sound=是"]
+    assert json.loads(decide(*case, "--json").out) == {"limit": None, "notes": None}
+    case += ["--set", "applied=2026/4/3"]
+    assert decide(*case) == (0, "limit  8.50\nnotes  =1+1\n", "")
+    assert "because: Policy 7" in decide(*case, "--explain").out
+    assert "limit is not 9" in decide(*case, "--why-not", "limit=9").out
+    assert json.loads(decide(*case, "--explain", "--json").out)["outputs"]["limit"] == 8.5
+
+
+def test_the_tree_is_drawn(decide, tmp_path):
+    assert decide("--svg", tmp_path / "why.svg").status == 0
+    assert "limit is unknown" in (tmp_path / "why.svg").read_text("utf-8")
+
+
+def test_mistakes_get_a_message_and_a_status(decide, cli):
+    assert decide("--set", "sond=1") == (
+        2,
+        "",
+        "error: 'sond' is not an input; did you mean 'sound'?\n",
+    )
+    assert decide("--set", "sound=perhaps").err == "error: sound: 'perhaps' is not yes or no\n"
+    assert decide("nowhere.csv") == (2, "", "error: nowhere.csv: No such file or directory\n")
+    assert decide(base=BASE.replace("default 0", "required")).status == 1
+    assert "did you mean 'decide'" in cli("decid").err
+
+
+def test_a_table_keeps_what_was_given(decide, write):
+    status, out, err = decide(write("t.csv", CLEAN))
+    assert out.split("\n") == [
+        "id,yearly_income,sector,sound,applied,limit,notes,problem",
+        "007,1234.5,retail,true,2026-04-03,123.45,=1+1,",
+        "008,85,real estate,false,2026-01-13,0.00,,",
+        "009,,retail,true,2026-03-02,,=1+1,",
+        "",
+    ]
+    assert status == 0
+    assert (
+        err
+        == "3 rows, 0 problems\n  limit: unknown in 1 row; most often missing: yearly_income (1)\n"
+    )
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace(",", "\t").encode("utf-16"),
+        CLEAN.replace("true", "是").replace("false", "否").replace("id", "客户编号").encode("gbk"),
+        CLEAN.replace(",", ";").replace(".", ","),
+        CLEAN.replace("1234.5", '"1,234.50"').replace(",,", ",N/A,"),
+        CLEAN.upper().replace("_", " "),
+        CLEAN.replace(",", " , "),
+        CLEAN.replace("\n", ",\n"),
+        "Loans, first quarter\n\n" + CLEAN.replace("\n", "\n,,,,\n\n"),
+        CLEAN.replace("2026-04-03", "03/04/2026").replace("2026-01-13", "13/01/2026"),
+        CLEAN.rstrip(),
+    ],
+)
+def test_a_file_as_people_save_it(decide, write, saved):
+    status, out, _ = decide(write("t.csv", saved))
+    assert (status, table(out)["limit"].to_list()) == (0, LIMITS)
+
+
+@pytest.mark.parametrize(
+    ("saved", "option", "first"),
+    [
+        (CLEAN.replace("2026-04-03", "03/02/2026"), "--dates mdy", "123.45"),
+        (CLEAN.replace("1234.5", "1.230").replace(",85,", ',"8,5",'), "--decimal comma", "123.00"),
+        (CLEAN.replace(",", ";").replace("1234.5", "1.230"), "--decimal point", "0.12"),
+    ],
+)
+def test_an_ambiguous_column_names_its_option(decide, write, saved, option, first):
+    status, out, err = decide(write("t.csv", saved))
+    assert (status, out, option in err) == (2, "", True)
+    assert table(decide(write("t.csv", saved), *option.split()).out)["limit"][0] == first
+
+
+def test_evidence_far_down_settles_or_stops_the_whole_file(decide, write, tmp_path, monkeypatch):
+    monkeypatch.setattr(delimited, "_BLOCK", 200)
+    head = CLEAN.split("\n")[0] + "\n" + "1,1.500,retail,y,02/03/2026\n" * 99
+    assert table(decide(write("t.csv", head + "2,1,retail,y,31/03/2026")).out)["limit"][0] == "0.15"
+    out, late = write("out.csv", "earlier"), head + '2,"1,5",retail,y,31/03/2026'
+    assert decide(write("t.csv", late), "-o", out).status == 2
+    assert out.read_text() == "earlier"
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["base.kb", "out.csv", "t.csv"]
+
+
+def test_bad_rows_get_problems_and_the_rest_go_on(decide, write):
+    saved = CLEAN + "010,-1,shop,y,2026-04-03\n011,1,200,retail,y,2026-04-03\n"
+    status, out, err = decide(write("t.csv", saved), "--explain")
+    result = table(out)
+    assert (status, result["limit"].to_list()) == (1, [*LIMITS, None, None])
+    assert result["problem"][3] == (
+        "yearly_income: '-1' is outside 0..; sector: 'shop' is not retail or real estate"
+    )
+    assert "left over: ['2026-04-03']" in result["problem"][4]
+    assert "Policy 7" in result["why"][0]
+    assert "5 rows, 2 problems\n  row 4: " in err
+
+
+def test_a_required_output_makes_a_problem_of_its_row(decide, write):
+    status, out, _ = decide(
+        write("t.csv", CLEAN), base=BASE.replace("default 0", "default 0 required")
+    )
+    message = "limit is required, and is unknown: yearly_income is missing"
+    assert (status, table(out)["problem"].to_list()) == (1, [None, None, message])
+
+
+def test_an_absent_column_is_an_error_unless_it_is_set(decide, write):
+    path = write("t.csv", CLEAN.replace("sound", "limit"))
+    assert "no column for sound" in decide(path).err
+    result = table(decide(path, "--set", "sound=y").out)
+    assert (result["limit"].to_list(), result["limit_given"][0]) == (LIMITS, "true")
+    assert table(decide(path, "--set", "sound=").out)["limit"][0] is None
+
+
+def test_a_header_alone_gives_a_header(decide, write):
+    assert decide(write("t.csv", CLEAN.split("\n")[0])).out.endswith("limit,notes,problem\n")
+
+
+@pytest.mark.parametrize("suffix", ["tsv", "xlsx", "parquet", "jsonl"])
+def test_each_format_out_and_in_again(decide, write, tmp_path, suffix):
+    assert decide(write("t.csv", CLEAN), "-o", tmp_path / f"out.{suffix}").status == 0
+    result = table(decide(tmp_path / f"out.{suffix}").out)
+    assert result["id"].to_list() == ["007", "008", "009"]
+    assert (result["limit"].to_list(), result["notes_given"][0]) == (LIMITS, "=1+1")
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "parquet", "jsonl", "csv"])
+def test_a_damaged_file_gets_a_message(decide, write, suffix):
+    status, _, err = decide(write(f"t.{suffix}", bytes(range(256))))
+    assert (status, "error: " in err) == (2, True)
+
+
+def test_a_workbook_keeps_types_and_text_stays_text(decide, tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Read me"])
+    sheet = book.create_sheet("Cases")
+    for row in (
+        ["Loans"],
+        [],
+        ["id", "yearly_income", "sector", "sound", "applied"],
+        ["<r>x</r>", 1234.56789012345, "retail", True, date(2026, 4, 3)],
+        ["http://x", "#DIV/0!", "retail", True, date(2026, 4, 3)],
+    ):
+        sheet.append(row)
+    book.save(tmp_path / "t.xlsx")
+    assert decide(tmp_path / "t.xlsx", "-o", tmp_path / "out.xlsx").status == 1
+    _, good, bad = openpyxl.load_workbook(tmp_path / "out.xlsx").active.rows
+    assert [cell.value for cell in good[:2]] == ["<r>x</r>", "1234.56789012345"]
+    assert [cell.data_type for cell in good[3:7]] == ["b", "d", "n", "s"]
+    assert (good[5].value, good[5].number_format, good[6].value) == (123.46, "0.00", "=1+1")
+    assert "'#DIV/0!' is not a number" in bad[7].value
+
+
+def test_the_input_is_never_overwritten(decide, write):
+    path = write("t.csv", CLEAN)
+    assert (decide(path, "-o", path).status, path.read_text()) == (2, CLEAN)
+
+
+def test_a_closed_pipe_ends_quietly(write):
+    rows = CLEAN + "1,2,retail,y,2026-04-03\n" * 20_000
+    command = [sys.executable, "-m", "zhice", "decide", write("b.kb", BASE), write("t.csv", rows)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert process.stderr.read() == b""
