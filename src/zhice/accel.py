@@ -4,13 +4,18 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable, Iterator
-from threading import Lock
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
+from threading import Lock, current_thread
 from types import CodeType, FunctionType
 from typing import Any, Generic, TypeVar, cast
 
 F = TypeVar("F", bound=Callable[..., Any])
+T = TypeVar("T")
+R = TypeVar("R")
 
+_WORKER, _MOST_THREADS = "zhice-worker", 32
 START_UP_SECONDS = 0.5  # Importing Numba and reading its cache, paid once in a process.
 
 _lock = Lock()
@@ -107,12 +112,27 @@ def cores() -> int:
 def in_chunks(work: Callable[[int, int], object], total: int, size: int) -> None:
     """Call `work(start, stop)` over `range(total)` on all cores. Ctrl-C waits for one chunk."""
     starts = range(0, total, size)
-    if len(starts) <= 1:
-        work(0, total)
-        return
-    from concurrent.futures import ThreadPoolExecutor
+    for _ in on_all_cores(lambda start: work(start, min(start + size, total)), starts):
+        pass
 
-    with ThreadPoolExecutor(cores()) as pool:
-        # Leaving `map` early cancels the chunks that have not begun.
-        for _ in pool.map(lambda start: work(start, min(start + size, total)), starts):
-            pass
+
+def on_all_cores(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """`map` on threads, in order, working only a few items ahead of the reader."""
+    items = iter(items)
+    first = list(islice(items, 2))
+    if len(first) < 2 or current_thread().name.startswith(_WORKER):  # The cores are busy already.
+        yield from map(work, chain(first, items))
+        return
+    from concurrent.futures import Future, ThreadPoolExecutor
+
+    pending: deque[Future[R]] = deque()
+    with ThreadPoolExecutor(width := min(cores(), _MOST_THREADS), _WORKER) as pool:
+        try:
+            for item in chain(first, items):
+                pending.append(pool.submit(work, item))
+                if len(pending) > width:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        finally:
+            pool.shutdown(cancel_futures=True)

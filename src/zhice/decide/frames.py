@@ -7,14 +7,16 @@ from typing import TypeVar, cast
 
 import polars as pl
 
+from zhice.accel import cores, on_all_cores
 from zhice.decide.many import TableDriver
-from zhice.decide.streaming import free_name
 from zhice.errors import CaseError
 from zhice.tables import Spelling
 from zhice.tables.frames import like, to_polars
 from zhice.tables.source import Batch, InMemory
 
 Frame = TypeVar("Frame")
+
+_FEWEST_ROWS, _MOST_ROWS = 2**14, 2**17  # In one thread's slice.
 
 
 def decide_frame(
@@ -30,17 +32,18 @@ def decide_frame(
     cells = to_polars(frame, driver.plan.inputs)
     mend = "add the column, or give its value in fixed={...}; None leaves it missing"
     reader, constants = driver.reader(InMemory(cells), fixed, spelling, mend)
-    decisions = driver.decide(reader.read(Batch(cells)), cells.height, constants, explain=explain)
-    result, found = decisions.outputs, decisions.problems
-    if decisions.why is not None:
-        result = result.hstack([decisions.why.alias(free_name("why", result.columns))])
-    if problems == "column":
-        column = (
-            pl.repeat(None, cells.height, dtype=pl.String, eager=True) if found is None else found
-        )
-        result = result.hstack([column.alias(free_name("problem", result.columns))])
-    elif found is not None:
+
+    def decide(part: pl.DataFrame) -> pl.DataFrame:
+        values, whole = reader.read(Batch(part)), cells.height
+        return driver.decide(
+            values, part.height, constants, explain=explain, expected_rows=whole
+        ).frame
+
+    size = max(_FEWEST_ROWS, min(_MOST_ROWS, -(-cells.height // cores())))
+    result = pl.concat(on_all_cores(decide, list(cells.iter_slices(size)) or [cells]))
+    found = result.to_series(-1)
+    if problems == "raise" and found.count():
         first, others = found.is_not_null().arg_true()[0], found.count() - 1
         more = f" (and {others:,} more; problems='column' reports each)" if others else ""
         raise CaseError(f"row {first}: {found[first]}{more}")
-    return cast(Frame, like(frame, result))
+    return cast(Frame, like(frame, result if problems == "column" else result[:, :-1]))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -25,12 +25,17 @@ from zhice.tables.source import Source
 
 
 class Decisions(NamedTuple):
-    """A column for each output, null in the rows that have a problem."""
+    """A column for each output, then `why` if it was asked for, and `problem` last.
 
-    outputs: pl.DataFrame
-    problems: pl.Series | None
-    why: pl.Series | None
+    A row with a problem has no outputs. `blamed` counts each output's missing inputs.
+    """
+
+    frame: pl.DataFrame
     blamed: dict[str, Counter[str]]
+
+
+def free_name(name: str, taken: Collection[str]) -> str:
+    return name if name not in taken else free_name(name + "_", taken)
 
 
 class TableDriver:
@@ -84,13 +89,15 @@ class TableDriver:
                     )
                     places = pl.repeat(None, rows, dtype=pl.Int64, eager=True)
                     problems.append(texts.gather(places.scatter(unknown.arg_true(), missing)))
-        why = _series("why", results[-1], TEXT, pool) if explain else None
-        outputs, found = pl.DataFrame(columns, height=rows), joined_problems(problems)
-        if found is not None:
-            outputs = outputs.with_columns(pl.when(found.is_null()).then(pl.all()).name.keep())
-        if why is not None and bad is not None:
-            why = why.set(bad.is_not_null(), None)
-        return Decisions(outputs, found, why, blamed)
+        frame, found = pl.DataFrame(columns, height=rows), joined_problems(problems)
+        if found is None:
+            found = pl.repeat(None, rows, dtype=pl.String, eager=True)
+        else:
+            frame = frame.with_columns(pl.when(found.is_null()).then(pl.all()).name.keep())
+        if explain:
+            why = _series(free_name("why", domains), results[-1], TEXT, pool)
+            frame = frame.hstack([why if bad is None else why.set(bad.is_not_null(), None)])
+        return Decisions(frame.hstack([found.alias(free_name("problem", domains))]), blamed)
 
     def _missing(
         self, name: str, given: Mapping[str, Any], unknown: pl.Series
@@ -145,4 +152,5 @@ def _series(name: str, results: Column, domain: Domain, pool: Pool) -> pl.Series
         things = [
             list(t) if t is not None and all(type(m) is member for m in t) else None for t in things
         ]
-    return pl.Series(name, things, dtype_of(domain)).gather(numbers.cast(pl.UInt32))
+    codes = numbers.cast(pl.UInt32) if numbers.has_nulls() else results.astype(np.uint32)
+    return pl.Series(name, things, dtype_of(domain)).gather(codes)

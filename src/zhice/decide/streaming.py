@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 import polars as pl
 
-from zhice.decide.many import Decisions, TableDriver
+from zhice.accel import on_all_cores
+from zhice.decide.many import Decisions, TableDriver, free_name
 from zhice.errors import listing
 from zhice.tables.reader import Reader
 from zhice.tables.source import Batch
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 _PROBLEMS_SHOWN = 3
 
@@ -31,17 +28,14 @@ class Summary:
     unknowns: Counter[str] = field(default_factory=Counter)
     blamed: dict[str, Counter[str]] = field(default_factory=dict)
 
-    def add(self, decisions: Decisions) -> None:
-        bad = 0
-        if (problems := decisions.problems) is not None:
-            bad = problems.count()
-            places = (
-                problems.is_not_null().arg_true().head(_PROBLEMS_SHOWN - len(self.first_problems))
-            )
+    def add(self, decisions: Decisions, outputs: Iterable[str]) -> None:
+        frame, problems = decisions.frame, decisions.frame.to_series(-1)
+        if bad := problems.count():
+            places = problems.is_not_null().arg_true()[: _PROBLEMS_SHOWN - len(self.first_problems)]
             self.first_problems += [(self.rows + place + 1, problems[place]) for place in places]
-        self.rows += decisions.outputs.height
+        self.rows += frame.height
         self.problems += bad
-        self.unknowns.update({c.name: c.null_count() - bad for c in decisions.outputs})
+        self.unknowns.update({name: frame[name].null_count() - bad for name in outputs})
         for name, counts in decisions.blamed.items():
             self.blamed.setdefault(name, Counter()).update(counts)
 
@@ -63,11 +57,6 @@ def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
-def free_name(name: str, taken: Iterable[str]) -> str:
-    """The name of a column that we add, if an output has not taken it."""
-    return name if name not in taken else free_name(name + "_", taken)
-
-
 def decided_batches(
     driver: TableDriver,
     reader: Reader,
@@ -78,10 +67,6 @@ def decided_batches(
     progress: Callable[[float], None] | None = None,
 ) -> Iterator[pl.DataFrame]:
     """The given columns, then the outputs, `why` and `problem`. The summary grows as they go."""
-    outputs, header = driver.plan.outputs, reader.source.header
-    why, problem = free_name("why", outputs), free_name("problem", outputs)
-    added = [*outputs, *[why] * explain, problem]
-    kept = {name: free_name(f"{name}_given", [*header, *added]) for name in added if name in header}
 
     def decide(batch: Batch) -> tuple[Batch, Decisions]:
         rows = batch.cells.height
@@ -91,23 +76,10 @@ def decided_batches(
             values, rows, fixed, explain=explain, blame=True, expected_rows=whole
         )
 
-    for batch, decisions in _ahead(decide, reader.batches()):
-        summary.add(decisions)
-        nothing = pl.repeat(None, batch.cells.height, dtype=pl.String, eager=True)
-        problems = nothing if decisions.problems is None else decisions.problems
-        notes = [] if decisions.why is None else [decisions.why.alias(why)]
-        yield batch.cells.rename(kept).hstack([*decisions.outputs, *notes, problems.alias(problem)])
+    for batch, decisions in on_all_cores(decide, reader.batches()):
+        summary.add(decisions, driver.plan.outputs)
+        given, added = batch.cells.columns, decisions.frame.columns
+        kept = {name: free_name(f"{name}_given", given + added) for name in set(added) & set(given)}
+        yield batch.cells.rename(kept).hstack(decisions.frame)
         if progress:
             progress(batch.share)
-
-
-def _ahead(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-    """`map`, working on the next items while this one is written."""
-    pending: deque[Future[R]] = deque()
-    with ThreadPoolExecutor(2) as pool:
-        for item in items:
-            pending.append(pool.submit(work, item))
-            if len(pending) > 2:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()

@@ -20,16 +20,20 @@ _DEEPEST, _LONGEST = 24, 1500
 
 
 class Code(NamedTuple):
-    """An expression; for a truth, the test that it holds. A variable or constant has depth 0."""
+    """An expression; for a truth, the test that it holds. A variable or constant has depth 0.
+
+    `spends` are the variables that nothing reads after it.
+    """
 
     text: str
     fails: str = ""
     depth: int = 0
-    constant: bool = False
+    sure: bool = False
+    spends: tuple[str, ...] = ()
 
     @property
     def known(self) -> str:
-        return "True" if self.constant else f"({self.text} == {self.text})"
+        return "True" if self.sure else f"({self.text} == {self.text})"
 
     @property
     def truth(self) -> str:
@@ -43,6 +47,7 @@ class Writer:
         self.lines: list[str] = []
         self.scope: dict[str, Any] = {"nan": math.nan, "math": math}
         self._names: dict[int, str] = {}
+        self._spare: list[str] = []  # Few variables, used again, make shorter and quicker code.
         self._code: dict[Term, Code] = {}
         order = ordered(roots)
         self._uses = Counter(arg for term in order for arg in term.args) + Counter(roots)
@@ -78,11 +83,14 @@ class Writer:
         args = [self._code[arg] for arg in term.args]
         if isinstance(term.op, str):
             call = f"{self.refer(term.value)}({', '.join(arg.text for arg in args[1:])})"
-            return self._variable(Code(f"nan if {args[0].fails} else {call}", depth=1))
-        code = self._applied(term.op, args)
-        shared = self._uses[term] > 1 and term.sort != "truth"
+            code = self._variable(Code(f"nan if {args[0].fails} else {call}", depth=1))
+            return code._replace(spends=())
+        code = self._applied(term.op, args)._replace(sure=term.sure)
+        shared = self._uses[term] > 1
         large = code.depth > _DEEPEST or len(code.text) + len(code.fails) > _LONGEST
-        return self._variable(code) if shared or large else code
+        if large or (shared and term.sort != "truth"):
+            code = self._variable(code)
+        return code._replace(spends=()) if shared else code
 
     def _constant(self, term: Term) -> Code:
         value = term.value
@@ -91,7 +99,7 @@ class Writer:
         if value != value:
             return Code("nan")
         plain = type(value) is str or (type(value) is float and math.isfinite(value))
-        return Code(f"({value!r})" if plain else self.refer(value), constant=True)
+        return Code(f"({value!r})" if plain else self.refer(value), sure=True)
 
     def _applied(self, op: Operator, args: list[Code]) -> Code:
         form = template(op)
@@ -104,7 +112,8 @@ class Writer:
                 if form.repeats[index] and not arg.fails:
                     args[index] = self._variable(arg)
             text, fails = form.text.format(*args), form.fails.format(*args)
-        return Code(text, fails, 1 + max(arg.depth for arg in args))
+        spends = tuple(name for arg in args for name in arg.spends)
+        return Code(text, fails, 1 + max(arg.depth for arg in args), spends=spends)
 
     def _chain(self, head: Term) -> Code:
         """Rules in order, leaving at the first that holds. Open ones are weighed afterwards."""
@@ -130,10 +139,13 @@ class Writer:
         if not code.depth:
             return code
         name = f"t{len(self.lines)}"
-        self.lines.append(f"{name} = {code.text}")
         if code.fails:
-            self.lines.append(f"{name}f = {code.fails}")
-        return Code(name, f"{name}f" if code.fails else "")
+            self.lines += [f"{name} = {code.text}", f"{name}f = {code.fails}"]
+            return Code(name, f"{name}f")
+        self._spare += reversed(code.spends)
+        name = self._spare.pop() if self._spare else name
+        self.lines.append(f"{name} = {code.text}")
+        return Code(name, sure=code.sure, spends=(name,))
 
 
 def row_function(roots: Sequence[Term], inputs: Sequence[str]) -> Callable[..., tuple[Any, ...]]:

@@ -3,6 +3,9 @@
 Its source is written from the operator table, so it is compiled once for all knowledge bases.
 An instruction is an opcode and four (address, moves) pairs: a result and three operands. An
 address that moves is a column, read at the block's first row; one that does not is a register.
+
+A truth is a byte, and byte j of a block's word i belongs to row 64 j + i. Loops that turn numbers
+into truths, or back, then work on 64-bit lanes throughout, which is three times as fast.
 """
 
 from __future__ import annotations
@@ -12,12 +15,14 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from zhice.accel import Kernel
 from zhice.expr.inline import template
 from zhice.expr.operators import OPERATORS, Operator, Truth
 
 BLOCK = 512
+_WORDS = BLOCK // 8
 
 
 def same(a: float) -> float:
@@ -36,17 +41,35 @@ OPCODES = {form: code for code, form in enumerate(_FORMS)}
 
 
 def _branch(op: Operator, constant: bool) -> str:
-    *parameters, result = (
-        "truths" if t is Truth else "numbers" for t in op.__annotations__.values()
+    *parameters, result = (kind is Truth for kind in op.__annotations__.values())
+    mixed = len({*parameters, result}) > 1
+    row = f"uint64(j * {_WORDS}) + i" if mixed else "i"
+    truth = "t{} >> 8 * j & 255" if mixed else "truths[a{} + i]"
+    operands = [
+        (truth if t else f"numbers[a{{}} + {row}]").format(n) for n, t in enumerate(parameters, 1)
+    ]
+    call = f"{op.__name__}({', '.join([*operands[:-1], 'k'] if constant else operands)})"
+    if not mixed:
+        loop = [
+            f"for i in range(uint64({BLOCK})):",
+            f" {'truths' if result else 'numbers'}[a0 + i] = {call}",
+        ]
+    else:
+        loop = [f"for i in range(uint64({_WORDS})):", " word = 0"]
+        loop += [f" t{n} = words[a{n} // eight + i]" for n, t in enumerate(parameters, 1) if t]
+        loop += [" for j in range(8):"]
+        if result:
+            loop += [f"  word |= {call} << 8 * j", " words[a0 // eight + i] = word"]
+        else:
+            loop += [f"  numbers[a0 + {row}] = {call}"]
+    return "\n             ".join(
+        [f"\n            if opcode == {OPCODES[op, constant]}:", *loop, "continue"]
     )
-    operands = [f"{memory}[a{n} + i]" for n, memory in enumerate(parameters, 1)]
-    if constant:
-        operands[-1] = "k"
-    return f"""
-            if opcode == {OPCODES[op, constant]}:
-                for i in range(block):
-                    {result}[a0 + i] = {op.__name__}({", ".join(operands)})
-                continue"""
+
+
+def in_row_order(truths: NDArray[np.int8]) -> NDArray[np.int8]:
+    """Whole blocks of truths, from the order in which the machine keeps them."""
+    return truths.reshape(-1, _WORDS, 8).transpose(0, 2, 1).ravel()
 
 
 @cache
@@ -54,7 +77,8 @@ def machine() -> Kernel[Callable[..., None]]:
     """`run(code, constants, numbers, truths, rows)`, with one constant for each instruction."""
     source = f"""
 def run(code, constants, numbers, truths, rows):
-    block = uint64({BLOCK})  # Unsigned indices need no check for wrapping, so loops vectorise.
+    # Unsigned indices need no check for wrapping, so the loops vectorise.
+    words, eight = truths.view(int64), uint64(8)
     for row in range(0, rows, {BLOCK}):
         for at in range(len(code)):
             opcode, k = code[at, 0], constants[at]
@@ -64,7 +88,7 @@ def run(code, constants, numbers, truths, rows):
             a3 = uint64(code[at, 7] + code[at, 8] * row)
             {"".join(_branch(*form) for form in _FORMS)}
 """
-    scope: dict[str, Any] = {"__name__": __name__, "uint64": np.uint64}
+    scope: dict[str, Any] = {"__name__": __name__, "uint64": np.uint64, "int64": np.int64}
     scope |= {op.__name__: op for op, _ in _FORMS}
     exec(compile(source, __file__, "exec"), scope)  # Numba caches only what has a file.
     return Kernel(scope["run"])

@@ -6,8 +6,11 @@ or one assignment to `r` and then one expression.
 
 So that it can be inlined, a function that gives a `Truth` has the form
 `TRUE if ... else FALSE if ... else UNKNOWN`, with two tests that exclude each other, and a
-`Truth` is only ever read as `c == TRUE` or `c == FALSE`.
+`Truth` is only ever read as `c == TRUE` or `c == FALSE`. The test `a == a` is dropped where `a`
+is sure to be known.
 """
+
+# ruff: noqa: SIM201
 
 import math
 from collections.abc import Callable
@@ -60,7 +63,7 @@ def negation(a: Truth) -> Truth:
 
 @operator
 def surely(a: Truth) -> Truth:
-    return TRUE if a == TRUE else FALSE if not a == TRUE else UNKNOWN  # noqa: SIM201
+    return TRUE if a == TRUE else FALSE if not a == TRUE else UNKNOWN
 
 
 @operator
@@ -129,7 +132,8 @@ def as_certainty(c: Truth) -> float:
 @operator
 def choose(c: Truth, rest: float, value: float) -> float:
     """One rule ahead of the rest. While its condition is open, the two must agree."""
-    return value if c == TRUE else rest if c == FALSE or rest == value else nan
+    # Of the equal ways to write this, LLVM vectorises this one best.
+    return rest if c == FALSE or rest == value else value if c == TRUE else nan
 
 
 @operator
@@ -197,12 +201,12 @@ def absolute(a: float) -> float:
 
 @operator
 def minimum(a: float, b: float) -> float:
-    return a if a < b else b if b <= a else nan
+    return a if a < b or not a == a else b
 
 
 @operator
 def maximum(a: float, b: float) -> float:
-    return a if a > b else b if b >= a else nan
+    return a if a > b or not a == a else b
 
 
 @operator
@@ -259,6 +263,9 @@ def _cut(a: float, places: float, lift: float) -> float:
         whole += 1.0
     return whole / unit if places >= 0.0 else whole * unit
 
+
+# These are known whenever their numbers are.
+KEEP_KNOWN = (minimum, maximum, negative, absolute, as_certainty, certainty.lessen_doubt)
 
 # An operator and the one that takes its operands the other way round.
 MIRRORS: dict[Operator, Operator] = {less: greater, greater: less, at_most: at_least}

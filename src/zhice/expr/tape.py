@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from zhice.accel import in_chunks
-from zhice.expr.machine import BLOCK, OPCODES, machine, same
+from zhice.expr.machine import BLOCK, OPCODES, in_row_order, machine, same
 from zhice.expr.operators import FALSE
 from zhice.expr.terms import Term
 
@@ -67,6 +67,7 @@ class Tape:
         staged: list[list[Term]] = [[] for _ in range(max(stage_of.values(), default=0) + 1)]
         for term in order:
             staged[stage_of[term]].append(term)
+        self._memories = local()
         constants = Pool(things)
         self.stages = [self._stage(terms, constants) for terms in staged]
 
@@ -117,12 +118,13 @@ class Tape:
     def run(self, inputs: Mapping[str, Column], rows: int, pool: Pool) -> list[Column]:
         """A column for each root. The pool must start with the tape's own things."""
         results = [np.empty(rows, np.int8 if r.sort == "truth" else float) for r in self.roots]
-        run, own, calls = machine().compiled, local(), _Calls(pool)
+        run, own, calls = machine().compiled, self._memories, _Calls(pool)
 
         def run_chunk(start: int, stop: int) -> None:
             def column(term: Term) -> Column:
                 memory: Column = own.truths if term.sort == "truth" else own.numbers
-                return memory[self._columns[term] :][: stop - start]
+                whole = memory[self._columns[term] :][: self.chunk]
+                return (in_row_order(whole) if term.sort == "truth" else whole)[: stop - start]
 
             if not hasattr(own, "numbers"):
                 own.numbers = np.zeros(self._sizes[False])

@@ -41,10 +41,14 @@ class Term:
     A call's `value` is its `Call`, and its first argument is false in the rows that do not need it.
     """
 
-    __slots__ = ("args", "op", "sort", "value")
+    __slots__ = ("args", "op", "sort", "sure", "value")
 
     def __init__(self, op: Operator | str, args: tuple[Term, ...], sort: Sort, value: Any) -> None:
         self.op, self.args, self.sort, self.value = op, args, sort, value
+        self.sure = op == "constant" and value == value  # Never unknown, as far as can be told.
+        if op is ops.fill or op in ops.KEEP_KNOWN:
+            deciding = args[1:] if op is ops.fill else args
+            self.sure = all(arg.sure or arg.sort == "truth" for arg in deciding)
 
     @property
     def is_constant(self) -> bool:

@@ -44,6 +44,8 @@ def read_column(
             spelling = survey()
         if spelling != given:
             values = values.fill_null(_plain(cells, domain, spelling))
+    elif cells.dtype == pl.Object:
+        spelling = survey()
     places = (values.is_null() & cells.is_not_null()).arg_true()
     odd = cells.gather(places)
     if odd.dtype.is_nested() or odd.dtype == pl.Object:

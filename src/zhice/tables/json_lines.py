@@ -37,7 +37,7 @@ class JsonLines(Source):
         if not kinds:
             raise TableError(f"{path} is empty")
         self.header = list(kinds)
-        # A key whose values are nested, or of several types, is held as text.
+        # A key whose values are nested, or of several types, keeps them as objects.
         self._dtypes = {
             key: next((dtype for fits, dtype in _DTYPES if found - {type(None)} <= fits), None)
             for key, found in kinds.items()
@@ -64,16 +64,8 @@ class JsonLines(Source):
         objects, done = self._objects(), 0
         while rows := list(islice(objects, _BATCH_CELLS // len(self.header) + 1)):
             done += len(rows)
-            columns = []
-            for key, dtype in self._dtypes.items():
-                cells = [row.get(key) for row in rows]
-                columns.append(
-                    pl.Series(key, cells if dtype else map(_as_text, cells), dtype or pl.String)
-                )
+            columns = [
+                pl.Series(key, [row.get(key) for row in rows], dtype or pl.Object)
+                for key, dtype in self._dtypes.items()
+            ]
             yield Batch(pl.DataFrame(columns), done / self._rows)
-
-
-def _as_text(value: object) -> str | None:
-    return (
-        value if value is None or isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    )

@@ -37,8 +37,13 @@ def survey(
     signs: dict[str, dict[str, str]] = {name: {} for name in domains}
     for batch in batches:
         for name, domain in domains.items():
-            if batch[name].dtype in (pl.String, pl.Categorical, pl.Enum):
-                _note_signs(batch[name].cast(pl.String), domain, signs[name])
+            cells = batch[name]
+            if cells.dtype == pl.Object:
+                cells = pl.Series(
+                    [cell for cell in cells if isinstance(cell, str)], dtype=pl.String
+                )
+            if cells.dtype in (pl.String, pl.Categorical, pl.Enum):
+                _note_signs(cells.cast(pl.String), domain, signs[name])
     everywhere = {sign for found in signs.values() for sign in found}
     settled = {}
     for name, found in signs.items():

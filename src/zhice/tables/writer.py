@@ -43,7 +43,7 @@ def as_text(frame: pl.DataFrame, computed: Computed) -> pl.DataFrame:
         for column in frame
         if column.dtype.is_float()
         or column.dtype.is_nested()
-        or column.dtype in (pl.Binary, pl.Duration)
+        or column.dtype in (pl.Binary, pl.Duration, pl.Object)
     ]
     return frame.with_columns(changed)
 
@@ -81,7 +81,11 @@ def _delimited(separator: str) -> Callable[[Path, Iterable[pl.DataFrame], Comput
 
 def write_json_lines(file: BinaryIO, frames: Iterable[pl.DataFrame]) -> None:
     for frame in frames:
-        frame.write_ndjson(file)
+        if pl.Object not in frame.dtypes:
+            frame.write_ndjson(file)
+        else:
+            for row in frame.iter_rows(named=True):
+                file.write(json.dumps(row, ensure_ascii=False, default=str).encode() + b"\n")
 
 
 def _json_lines(path: Path, frames: Iterable[pl.DataFrame], computed: Computed) -> None:
@@ -93,7 +97,8 @@ def _parquet(path: Path, frames: Iterable[pl.DataFrame], computed: Computed) -> 
     parts = []  # Polars cannot append to Parquet, but it can stream many parts into one.
     for index, frame in enumerate(frames):
         parts.append(path.with_name(f"{index}.part"))
-        frame.write_parquet(parts[-1], compression="lz4", statistics=False)
+        objects = [_spelled(column, computed) for column in frame if column.dtype == pl.Object]
+        frame.with_columns(objects).write_parquet(parts[-1], compression="lz4", statistics=False)
     pl.scan_parquet(parts, glob=False).sink_parquet(path)
 
 

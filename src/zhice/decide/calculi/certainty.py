@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from math import prod
+
 from zhice.decide.calculi.base import Conclusion, Part, Values
 from zhice.explain import number_text
 from zhice.expr import operators as ops
@@ -38,6 +40,9 @@ class Certainty(Conclusion):
             )
         self._doubts = doubts[True], doubts[False]
         net = Typed(self.graph.apply(net_certainty, *self._doubts), self.type.domain)
+        least = [prod(1 - max(0, s * _strength(p.effect)) for p in self.parts) for s in (1, -1)]
+        if max(least) > 1e-300 and all(doubt.sure for doubt in self._doubts):
+            net.term.sure = True  # One side always keeps some doubt: there is no contradiction.
         return self.to_places(net)._replace(grade="certainty")
 
     def remark(self, values: Values) -> str:
