@@ -14,6 +14,26 @@ from zhice.errors import ZhiceError, did_you_mean
 COMMANDS = {
     "Decide": {
         "decide": "decide one case or a table, and say why",
+        "consult": "ask only for what the decision needs",
+        "reach": "find the smallest change that gives a wanted value",
+    },
+    "Verify and change a knowledge base": {
+        "check": "prove the rules consistent, or give a case that shows a fault",
+        "test": "run a base's tests, or a table of expected answers",
+        "diff": "find the cases that two versions decide differently",
+        "fmt": "lay a file out in the standard way",
+        "graph": "draw the inference network",
+        "convert": "translate FLL, FCL, FIS, BIF or DMN into a knowledge base",
+        "plot": "draw fuzzy terms, a case's sets, or a control surface",
+    },
+    "Reason about many things": {
+        "query": "answer a goal from facts and rules",
+        "run": "fire productions",
+        "prove": "prove a goal in first-order logic",
+    },
+    "Search": {
+        "search": "solve a puzzle, find a route, or plan with a base's productions",
+        "play": "play a game against alpha-beta",
     },
     "Look around": {
         "demo": "list the examples, work one, or copy its files",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
@@ -13,7 +14,7 @@ from zhice.expr.translate import BROKEN, Translator
 from zhice.expr.typed import Typed, encoded, from_storage
 from zhice.language.names import Scope, Symbol
 from zhice.language.syntax import Statement, Test, Threshold, Title
-from zhice.language.types import Type, constant_of, number_in
+from zhice.language.types import Type, constant_of, is_unknown, number_in
 from zhice.tables import Spelling, read_cell
 
 
@@ -44,6 +45,18 @@ class Plan:
         if errors := [*earlier, *scope.errors]:
             raise KnowledgeError(errors)
         self.terms = translator.graph.terms()
+        self._scope = scope
+
+    def translator(self) -> Translator:
+        """For a further expression over this base, such as a goal. The plan is not changed.
+
+        Its mistakes collect in the translator's own `scope.errors`.
+        """
+        scope = copy(self._scope)
+        scope.errors = []
+        translator = Translator(scope)
+        translator.defined.update(self.defined)
+        return translator
 
     def _define(self, symbol: Symbol, translator: Translator, threshold: float | None) -> Typed:
         if symbol.type is None:
@@ -67,7 +80,7 @@ class Plan:
                 scope.report("not-an-input", setting.span, f"{setting.name!r} is not an input")
             elif setting.value and typed is not BROKEN and typed.domain.kind != "list":
                 try:
-                    if getattr(setting.value, "text", "") != "unknown":
+                    if not is_unknown(setting.value, typed.domain):
                         constant_of(setting.value, typed.domain)
                 except KnowledgeError as error:
                     scope.errors += error.diagnostics

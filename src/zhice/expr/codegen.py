@@ -83,13 +83,14 @@ class Writer:
         args = [self._code[arg] for arg in term.args]
         if isinstance(term.op, str):
             call = f"{self.refer(term.value)}({', '.join(arg.text for arg in args[1:])})"
-            code = self._variable(Code(f"nan if {args[0].fails} else {call}", depth=1))
-            return code._replace(spends=())
+            return self._variable(
+                Code(f"nan if {args[0].fails} else {call}", depth=1), lasting=True
+            )
         code = self._applied(term.op, args)._replace(sure=term.sure)
         shared = self._uses[term] > 1
         large = code.depth > _DEEPEST or len(code.text) + len(code.fails) > _LONGEST
         if large or (shared and term.sort != "truth"):
-            code = self._variable(code)
+            return self._variable(code, lasting=shared)
         return code._replace(spends=()) if shared else code
 
     def _constant(self, term: Term) -> Code:
@@ -135,7 +136,7 @@ class Writer:
         ]
         return Code(name)
 
-    def _variable(self, code: Code) -> Code:
+    def _variable(self, code: Code, *, lasting: bool = False) -> Code:
         if not code.depth:
             return code
         name = f"t{len(self.lines)}"
@@ -143,9 +144,9 @@ class Writer:
             self.lines += [f"{name} = {code.text}", f"{name}f = {code.fails}"]
             return Code(name, f"{name}f")
         self._spare += reversed(code.spends)
-        name = self._spare.pop() if self._spare else name
+        name = self._spare.pop() if self._spare and not lasting else name
         self.lines.append(f"{name} = {code.text}")
-        return Code(name, sure=code.sure, spends=(name,))
+        return Code(name, sure=code.sure, spends=() if lasting else (name,))
 
 
 def row_function(roots: Sequence[Term], inputs: Sequence[str]) -> Callable[..., tuple[Any, ...]]:

@@ -41,30 +41,25 @@ OPCODES = {form: code for code, form in enumerate(_FORMS)}
 
 
 def _branch(op: Operator, constant: bool) -> str:
-    *parameters, result = (kind is Truth for kind in op.__annotations__.values())
-    mixed = len({*parameters, result}) > 1
-    row = f"uint64(j * {_WORDS}) + i" if mixed else "i"
-    truth = "t{} >> 8 * j & 255" if mixed else "truths[a{} + i]"
-    operands = [
-        (truth if t else f"numbers[a{{}} + {row}]").format(n) for n, t in enumerate(parameters, 1)
-    ]
-    call = f"{op.__name__}({', '.join([*operands[:-1], 'k'] if constant else operands)})"
-    if not mixed:
-        loop = [
-            f"for i in range(uint64({BLOCK})):",
-            f" {'truths' if result else 'numbers'}[a0 + i] = {call}",
-        ]
-    else:
-        loop = [f"for i in range(uint64({_WORDS})):", " word = 0"]
-        loop += [f" t{n} = words[a{n} // eight + i]" for n, t in enumerate(parameters, 1) if t]
-        loop += [" for j in range(8):"]
-        if result:
-            loop += [f"  word |= {call} << 8 * j", " words[a0 // eight + i] = word"]
-        else:
-            loop += [f"  numbers[a0 + {row}] = {call}"]
-    return "\n             ".join(
-        [f"\n            if opcode == {OPCODES[op, constant]}:", *loop, "continue"]
+    *parameters, gives_truth = (kind is Truth for kind in op.__annotations__.values())
+    mixed = len({*parameters, gives_truth}) > 1
+    number = f"numbers[a# + uint64(j * {_WORDS}) + i]" if mixed else "numbers[a# + i]"
+    truth = "words[a# // eight + i] >> 8 * j & 255" if mixed else "truths[a# + i]"
+    result, *operands = (
+        (truth if is_truth else number).replace("#", str(place))
+        for place, is_truth in enumerate([gives_truth, *parameters])
     )
+    call = f"{op.__name__}({', '.join([*operands[:-1], 'k'] if constant else operands)})"
+    each_word = f"for i in range(uint64({_WORDS})):"
+    if not mixed:
+        loop = [f"for i in range(uint64({BLOCK})):", f" {result} = {call}"]
+    elif gives_truth:
+        loop = [each_word, " word = 0", " for j in range(8):", f"  word |= {call} << 8 * j"]
+        loop += [" words[a0 // eight + i] = word"]
+    else:
+        loop = ["for j in range(8):", f" {each_word}", f"  {result} = {call}"]
+    lines = [f"if opcode == {OPCODES[op, constant]}:", *(f" {line}" for line in loop), " continue"]
+    return "".join(f"\n            {line}" for line in lines)
 
 
 def in_row_order(truths: NDArray[np.int8]) -> NDArray[np.int8]:

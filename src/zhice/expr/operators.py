@@ -133,16 +133,13 @@ def as_certainty(c: Truth) -> float:
 def choose(c: Truth, rest: float, value: float) -> float:
     """One rule ahead of the rest. While its condition is open, the two must agree."""
     # Of the equal ways to write this, LLVM vectorises this one best.
-    return rest if c == FALSE or rest == value else value if c == TRUE else nan
+    return rest if (c == FALSE) | (rest == value) else value if c == TRUE else nan
 
 
 @operator
 def choose_near(c: Truth, rest: float, value: float) -> float:
-    return (
-        value
-        if c == TRUE
-        else (rest if c == FALSE or abs(rest - value) <= TOLERANCE * abs(rest) else nan)
-    )
+    r = abs(rest - value) <= TOLERANCE * abs(rest)
+    return value if c == TRUE else rest if (c == FALSE) | r else nan
 
 
 @operator

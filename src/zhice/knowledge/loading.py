@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import warnings
 from os import PathLike
 from pathlib import Path
 
 from zhice.errors import LimitError, Source
+from zhice.formats import importer
 from zhice.knowledge.base import KnowledgeBase
 from zhice.language import parse_statements
 from zhice.tables.encoding import Notice, plain_lines, read_text
@@ -21,6 +23,8 @@ def load(
     Raises KnowledgeError, which has every mistake in the file.
     """
     text = read_text(Path(path), limit=MAX_BYTES, encoding=encoding, notice=notice)
+    if translate := importer(Path(path).suffix):
+        return KnowledgeBase(translate(Source(str(path), text), notice or warnings.warn))
     return parse(text, name=str(path))
 
 

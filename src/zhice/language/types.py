@@ -53,6 +53,11 @@ def spelled(constant: Literal | Word) -> str:
     return constant.spelled or show_cell(constant.value)
 
 
+def is_unknown(value: Expr | None, domain: Domain) -> bool:
+    """Whether this is the bare word `unknown`, in a type that has no such value."""
+    return isinstance(value, Word) and value.text == "unknown" and "unknown" not in domain.declared
+
+
 def constant_of(constant: Expr, domain: Domain, *, ranged: bool = True) -> Value:
     """The value of a constant in a domain. One that is only compared need not be `ranged`."""
     if not isinstance(constant, Literal | Word):

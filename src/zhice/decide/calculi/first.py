@@ -7,6 +7,7 @@ from zhice.expr import operators as ops
 from zhice.expr.translate import BROKEN, Translator
 from zhice.expr.typed import Typed, confined, constant, first_of
 from zhice.language.syntax import Effect, Literal, Rule, Word
+from zhice.language.types import is_unknown
 
 
 class First(Conclusion):
@@ -19,6 +20,8 @@ class First(Conclusion):
         applies, domain = translator.condition(rule.condition), self.type.domain
         if effect.value is None and domain.kind == "bool":
             return Part(rule, effect, applies, constant(self.graph, effect.verb == "", domain))
+        if is_unknown(effect.value, domain):
+            return Part(rule, effect, applies, constant(self.graph, None, domain))
         value = self.value_of(effect, applies, translator, domain)
         if value is BROKEN:
             value = constant(self.graph, None, domain)
