@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from functools import cached_property
+from functools import cached_property, partial
+from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal, NoReturn, TypeVar
 
@@ -30,12 +31,20 @@ class KnowledgeBase:
     """
 
     statements: tuple[Statement, ...]
+    files: tuple[Path, ...]  # Every file that it was read from.
     plan: Plan
+    _facts: dict[str, Any]
 
     def __init__(
-        self, statements: Iterable[Statement], syntax_errors: Iterable[Diagnostic] = ()
+        self,
+        statements: Iterable[Statement],
+        syntax_errors: Iterable[Diagnostic] = (),
+        *,
+        files: Iterable[Path] = (),
+        facts: Mapping[str, Any] | None = None,
     ) -> None:
         statements = tuple(statements)
+        vars(self).update(files=tuple(files), _facts=dict(facts or {}))
         vars(self).update(statements=statements, plan=Plan(statements, syntax_errors))
 
     @property
@@ -118,7 +127,7 @@ class KnowledgeBase:
     __delattr__ = __setattr__
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return KnowledgeBase, (self.statements,)
+        return partial(KnowledgeBase, files=self.files, facts=self._facts), (self.statements,)
 
     def __repr__(self) -> str:
         return f"<KnowledgeBase {self.title!r}: {', '.join(self.outputs)}>"
