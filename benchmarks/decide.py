@@ -74,13 +74,16 @@ def frame(report: Report) -> None:
         report.faster(f"A million rows: {base.name}", ours, {best: engines[best] * MILLION}, 100)
 
 
+def _writing(command: list[Any], out: Path) -> float:
+    out.unlink()  # Freeing the last run's file would be timed too.
+    return timed(partial(run, *command, out))
+
+
 def files(report: Report) -> None:
     base = Flat(100)
     script = COPY_SCRIPT.format(numbers=base.NUMBERS, choices=base.CHOICES, values=base.VALUES)
     with TemporaryDirectory() as name:
-        kb, small, large, out, copy = (
-            Path(name, n) for n in ("b.kb", "1.csv", "10.csv", "o.csv", "c.csv")
-        )
+        kb, small, large, out = (Path(name, n) for n in ("b.kb", "1.csv", "10.csv", "o.csv"))
         kb.write_text(base.text())
         base.frame(MILLION).write_csv(small)
         base.frame(10 * MILLION).write_csv(large)
@@ -89,13 +92,9 @@ def files(report: Report) -> None:
         ]
         expected = base.polars(pl.scan_csv(large)).collect(engine="streaming")
         assert_frame_equal(pl.read_csv(out, columns=["answer"]), expected)
-        ours, theirs = side_by_side(
-            {
-                "zhice": partial(run, ZHICE, "decide", kb, large, "-o", out),
-                "polars": partial(run, sys.executable, "-c", script, large, copy),
-            },
-            3,
-        ).values()
+        commands = [[ZHICE, "decide", kb, large, "-o"], [sys.executable, "-c", script, large]]
+        rounds = [[_writing(command, out) for command in commands] for _ in range(3)]
+        ours, theirs = map(min, zip(*rounds, strict=True))
     job = "File to file, 10 million rows"
     report.within(
         job, duration(ours), f"Polars, not deciding, {duration(theirs)}", ours / theirs, 1.5

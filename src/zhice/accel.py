@@ -116,6 +116,20 @@ def in_chunks(work: Callable[[int, int], object], total: int, size: int) -> None
         pass
 
 
+def prefetched(items: Iterator[T]) -> Iterator[T]:
+    """The same items, each made on another thread while the one before it is used."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    def fetch() -> list[T]:
+        return list(islice(items, 1))
+
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(fetch)
+        while found := coming.result():
+            coming = pool.submit(fetch)
+            yield found.pop()
+
+
 def on_all_cores(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """`map` on threads, in order, working only a few items ahead of the reader."""
     items = iter(items)

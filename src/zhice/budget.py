@@ -16,6 +16,9 @@ class Stop(StrEnum):
     TIME = "time limit"
     COUNT = "count limit"
     MEMORY = "memory limit"
+    DEPTH = "depth limit"
+    WIDTH = "width limit"
+    STUCK = "local minimum"
     INTERRUPTED = "interrupted"
 
 

@@ -17,8 +17,8 @@ _EXCERPT = 100
 class Source:
     """A text and its name. One that is not `lined`, such as a cell, is located by name alone."""
 
-    def __init__(self, name: str, text: str, *, lined: bool = True) -> None:
-        self.name, self.text, self.lined = name, text, lined
+    def __init__(self, name: str, text: str, *, lined: bool = True, included_as: str = "") -> None:
+        self.name, self.text, self.lined, self.included_as = name, text, lined, included_as
 
     @cached_property
     def line_starts(self) -> list[int]:
@@ -43,7 +43,9 @@ class Span(NamedTuple):
     @property
     def place(self) -> str:
         """How a sentence refers to this span: `line 12`, or the name of a cell."""
-        return f"line {self.line}" if self.source.lined else self.source.name
+        if not self.source.lined:
+            return self.source.name
+        return " of ".join(filter(None, [f"line {self.line}", self.source.included_as]))
 
     def to(self, last: Span) -> Span:
         return Span(self.source, self.start, last.end)

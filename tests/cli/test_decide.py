@@ -125,6 +125,16 @@ def test_evidence_far_down_settles_or_stops_the_whole_file(decide, write, tmp_pa
     assert sorted(path.name for path in tmp_path.iterdir()) == ["base.kb", "out.csv", "t.csv"]
 
 
+@pytest.mark.parametrize("odd", ["", "1,2,retail\n", "\n", '"a,b",x,retail,y,\n', ",,,,\n"])
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_many_batches_write_what_one_does(decide, write, monkeypatch, odd, end):
+    rows = CLEAN.partition("\n")[2] * 9 + "1,5,shop,y,2026-04-03\n"
+    path = write("t.csv", (CLEAN + rows + odd + rows).replace("\n", end))
+    expected = decide(path, "--explain")
+    monkeypatch.setattr(delimited, "_BLOCK", 200)
+    assert decide(path, "--explain") == expected
+
+
 def test_bad_rows_get_problems_and_the_rest_go_on(decide, write):
     saved = CLEAN + "010,-1,shop,y,2026-04-03\n011,1,200,retail,y,2026-04-03\n"
     status, out, err = decide(write("t.csv", saved), "--explain")

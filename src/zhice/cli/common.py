@@ -11,8 +11,8 @@ from pathlib import Path
 from time import monotonic
 from typing import TYPE_CHECKING, Any
 
-from zhice.errors import ZhiceError
-from zhice.tables import Spelling, fold
+from zhice.errors import CaseError, ZhiceError
+from zhice.tables import Spelling, fold, read_cell
 
 if TYPE_CHECKING:
     from zhice.knowledge import KnowledgeBase
@@ -28,6 +28,8 @@ def note(message: object) -> None:
 def base_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("kb", metavar="KB", type=Path, help="the knowledge base")
     parser.add_argument("--kb-encoding", metavar="NAME", help="its encoding, if misjudged")
+    text = "a further folder that it may read files from"
+    parser.add_argument("--allow", metavar="DIR", type=Path, action="append", default=[], help=text)
 
 
 def load_base(args: Namespace, path: Path | None = None) -> KnowledgeBase:
@@ -59,6 +61,18 @@ def given_case(args: Namespace, kb: KnowledgeBase) -> dict[str, str]:
         if case.setdefault(name, cell) != cell:
             raise ZhiceError(f"--set gives {name} two values")
     kb.plan.check_names(case)
+    return case
+
+
+def typed_case(args: Namespace, kb: KnowledgeBase) -> dict[str, object]:
+    """The values given by --set."""
+    case: dict[str, object] = {}
+    marks = spelling(args) if hasattr(args, "decimal") else None
+    for name, cell in given_case(args, kb).items():
+        try:
+            case[name] = read_cell(cell, kb.inputs[name].domain, marks)
+        except ValueError as error:
+            raise CaseError(f"{name}: {error}") from None
     return case
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from argparse import Namespace
 from collections.abc import Iterable, Mapping
+from functools import partial
 
 import polars as pl
 
@@ -28,18 +29,24 @@ def decide_table(kb: KnowledgeBase, fixed: Mapping[str, str], args: Namespace) -
         common.note(f"{name}: the value from --set is used, and not the column")
     computed = {name: declared.places for name, declared in kb.outputs.items()}
     with common.progress(f"Deciding {args.table.name}") as report:
-        frames = decided_batches(
-            driver, reader, constants, summary, explain=args.explain, progress=report
+        decided = partial(
+            decided_batches,
+            driver,
+            reader,
+            constants,
+            summary,
+            explain=args.explain,
+            progress=report,
         )
         if args.output:
             common.refuse_overwrite(args.output, args.table, args.kb)
-            write_table(args.output, frames, computed)
+            write_table(args.output, decided(for_csv=args.output.suffix == ".csv"), computed)
         elif args.json:
-            write_json_lines(sys.stdout.buffer, frames)
+            write_json_lines(sys.stdout.buffer, decided())
         elif sys.stdout.isatty():
-            _show(frames, computed, len(source.header))
+            _show(decided(), computed, len(source.header))
         else:
-            write_csv(sys.stdout.buffer, frames, computed)
+            write_csv(sys.stdout.buffer, decided(for_csv=True), computed)
     common.note(summary)
     return 1 if summary.problems else 0
 

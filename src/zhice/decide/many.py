@@ -19,7 +19,7 @@ from zhice.expr.tape import Column, Pool
 from zhice.expr.terms import Term
 from zhice.expr.typed import TEXT
 from zhice.tables import Domain, Spelling
-from zhice.tables.columns import EPOCH, dtype_of
+from zhice.tables.columns import EPOCH, dtype_of, nulls
 from zhice.tables.reader import Reader, Values, joined_problems
 from zhice.tables.source import Source
 
@@ -71,7 +71,7 @@ class TableDriver:
         """`fixed` inputs are the same in every row. `blame` counts the inputs behind unknowns."""
         program = self._explaining if explain else self._deciding
         given = {**fixed, **values.columns}
-        results, pool = _run(program, given, rows, expected_rows)
+        results, pool = run_columns(program, given, rows, expected_rows)
         domains = {name: self.plan.defined[name].domain for name in self.plan.outputs}
         columns = [_series(n, results[i], domains[n], pool) for i, n in enumerate(domains)]
         bad, blamed = values.problems, {}
@@ -87,11 +87,11 @@ class TableDriver:
                     texts = pl.Series(
                         [required_message(column.name, k) for k in kinds], dtype=pl.String
                     )
-                    places = pl.repeat(None, rows, dtype=pl.Int64, eager=True)
+                    places = nulls(rows, pl.Int64)
                     problems.append(texts.gather(places.scatter(unknown.arg_true(), missing)))
         frame, found = pl.DataFrame(columns, height=rows), joined_problems(problems)
         if found is None:
-            found = pl.repeat(None, rows, dtype=pl.String, eager=True)
+            found = nulls(rows)
         else:
             frame = frame.with_columns(pl.when(found.is_null()).then(pl.all()).name.keep())
         if explain:
@@ -107,12 +107,12 @@ class TableDriver:
             term = missing_term(self.plan.defined[name].term, list(self.plan.inputs))
             self._blaming[name] = Program([term])
         some = {k: v.filter(unknown) if isinstance(v, pl.Series) else v for k, v in given.items()}
-        (codes,), pool = _run(self._blaming[name], some, int(unknown.sum()))
+        (codes,), pool = run_columns(self._blaming[name], some, int(unknown.sum()))
         distinct, back = np.unique(codes, return_inverse=True)
         return back, pool.decoded(distinct)
 
 
-def _run(
+def run_columns(
     program: Program, given: Mapping[str, Any], rows: int, expected_rows: int = 0
 ) -> tuple[list[Column], Pool]:
     pool = program.new_pool()
@@ -127,9 +127,9 @@ def _array(column: Any, term: Term, rows: int, pool: Pool) -> Any:
         if not isinstance(column.dtype, pl.Enum):
             column = column.cast(pl.Enum(column.drop_nulls().unique()))
         codes = [pool.code(text) for text in column.dtype.categories]
-        return np.array([*codes, np.nan]).take(
-            column.to_physical().fill_null(len(codes)).to_numpy()
-        )
+        places = column.to_physical()
+        places = places.cast(pl.UInt32).fill_null(len(codes)) if places.has_nulls() else places
+        return np.array([*codes, np.nan]).take(places.to_numpy())
     if column.dtype == pl.Date:
         column = column.to_physical() + EPOCH
     if column.has_nulls():
@@ -152,5 +152,5 @@ def _series(name: str, results: Column, domain: Domain, pool: Pool) -> pl.Series
         things = [
             list(t) if t is not None and all(type(m) is member for m in t) else None for t in things
         ]
-    codes = numbers.cast(pl.UInt32) if numbers.has_nulls() else results.astype(np.uint32)
-    return pl.Series(name, things, dtype_of(domain)).gather(codes)
+    codes = numbers if numbers.has_nulls() else pl.Series(results.astype(np.uint32))
+    return pl.Series(name, things, dtype_of(domain))[codes.cast(pl.UInt32)]

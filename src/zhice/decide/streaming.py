@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from zhice.accel import on_all_cores
+from zhice.accel import on_all_cores, prefetched
 from zhice.decide.many import Decisions, TableDriver, free_name
 from zhice.errors import listing
 from zhice.tables.reader import Reader
@@ -64,9 +64,13 @@ def decided_batches(
     summary: Summary,
     *,
     explain: bool = False,
+    for_csv: bool = False,
     progress: Callable[[float], None] | None = None,
 ) -> Iterator[pl.DataFrame]:
-    """The given columns, then the outputs, `why` and `problem`. The summary grows as they go."""
+    """The given columns, then the outputs, `why` and `problem`. The summary grows as they go.
+
+    If they are `for_csv`, batches after the first may hold their given columns as whole lines.
+    """
 
     def decide(batch: Batch) -> tuple[Batch, Decisions]:
         rows = batch.cells.height
@@ -76,10 +80,11 @@ def decided_batches(
             values, rows, fixed, explain=explain, blame=True, expected_rows=whole
         )
 
-    for batch, decisions in on_all_cores(decide, reader.batches()):
+    for batch, decisions in on_all_cores(decide, prefetched(reader.batches(for_csv=for_csv))):
         summary.add(decisions, driver.plan.outputs)
-        given, added = batch.cells.columns, decisions.frame.columns
+        cells = batch.cells if batch.lines is None else batch.lines.to_frame()
+        given, added = cells.columns, decisions.frame.columns
         kept = {name: free_name(f"{name}_given", given + added) for name in set(added) & set(given)}
-        yield batch.cells.rename(kept).hstack(decisions.frame)
+        yield cells.rename(kept).hstack(decisions.frame)
         if progress:
             progress(batch.share)

@@ -10,6 +10,7 @@ import numpy as np
 
 from zhice import accel
 from zhice.expr.codegen import row_function
+from zhice.expr.indexing import with_indexes
 from zhice.expr.tape import Column, Pool, Tape
 from zhice.expr.terms import Term, ordered
 
@@ -58,7 +59,8 @@ class Program:
 
     @cached_property
     def tape(self) -> Tape:
-        return Tape(self.roots, self._order, self._things)
+        roots = with_indexes(self.roots, self._order, self._things)
+        return Tape(roots, ordered(roots), self._things)
 
     @cached_property
     def _function(self) -> Callable[..., tuple[Any, ...]]:

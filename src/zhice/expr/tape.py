@@ -51,9 +51,11 @@ class Tape:
 
     def __init__(self, roots: Sequence[Term], order: Sequence[Term], things: list[Any]) -> None:
         self.roots = roots
-        self.inputs = [term for term in order if term.op == "input"]
+        inputs = [term for term in order if term.op == "input"]
+        # An input that only calls read can stay where it is.
+        self._copied = {a for t in order if t.op != "call" for a in t.args if a.op == "input"}
         stage_of: dict[Term, int] = {}
-        kept = dict.fromkeys([*self.inputs, *roots])
+        kept = dict.fromkeys([*inputs, *roots])
         for term in order:
             stage_of[term] = max((stage_of[a] + (a.op == "call") for a in term.args), default=0)
             if term.op == "call":
@@ -122,6 +124,8 @@ class Tape:
 
         def run_chunk(start: int, stop: int) -> None:
             def column(term: Term) -> Column:
+                if term.op == "input" and term not in self._copied:
+                    return np.ascontiguousarray(inputs[term.value][start:stop], float)
                 memory: Column = own.truths if term.sort == "truth" else own.numbers
                 whole = memory[self._columns[term] :][: self.chunk]
                 return (in_row_order(whole) if term.sort == "truth" else whole)[: stop - start]
@@ -131,7 +135,7 @@ class Tape:
                 own.truths = np.zeros(self._sizes[True], np.int8)
                 for term, truth in self._truths.items():
                     own.truths[self._columns[term] :][: self.chunk] = truth
-            for term in self.inputs:
+            for term in self._copied:
                 column(term)[:] = inputs[term.value][start:stop]
             for stage in self.stages:
                 run(stage.code, stage.constants, own.numbers, own.truths, stop - start)
@@ -156,6 +160,8 @@ class _Calls:
         if term.value.strict:
             for arg in args:
                 needed &= arg == arg
+        if term.value.batch and needed.all():
+            return np.asarray(term.value.batch(*args))
         result = np.full(len(needed), nan)
         if needed.any():
             args = args if needed.all() else [arg[needed] for arg in args]

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from datetime import date
-from math import inf
+from math import inf, isnan
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from zhice.tables.cells import BOOLEANS, Domain, Spelling, read_cell
 
 EPOCH = date(1970, 1, 1).toordinal()
 
+_SLOTS = 4096
 _OPEN_TO_SPELLING = r"^[^/]*[,，]|^\s*\d\d?[-/.]\d\d?[-/.]\d{4}"
 _COMMON_BOOLEANS = ["true", "false", "True", "False", "TRUE", "FALSE", "yes", "no", "1", "0"]
 
@@ -22,6 +24,10 @@ def dtype_of(domain: Domain) -> pl.DataType:
         return pl.List(dtype_of(Domain(domain.item)))
     kinds = {"bool": pl.Boolean, "date": pl.Date, "text": pl.String, "integer": pl.Int64}
     return kinds.get(domain.kind, pl.Float64)()
+
+
+def nulls(length: int, dtype: pl.DataType | type[pl.DataType] = pl.String) -> pl.Series:
+    return pl.Series(dtype=dtype).clear(length)
 
 
 def read_column(
@@ -61,7 +67,7 @@ def read_column(
     dtype = pl.Float64 if domain.numeric else values.dtype
     read = pl.Series([value for value, _ in results], dtype=dtype)
     problems = pl.Series([problem for _, problem in results], dtype=pl.String)
-    index = pl.repeat(None, len(cells), dtype=pl.Int64, eager=True).scatter(places, back)
+    index = nulls(len(cells), pl.Int64).scatter(places, back)
     values = read.gather(index).zip_with(index.is_not_null(), values.cast(dtype))
     return values, problems.gather(index) if problems.count() else None
 
@@ -99,16 +105,27 @@ def _plain(cells: pl.Series, domain: Domain, spelling: Spelling) -> pl.Series:
         return cells
     if domain.kind == "bool" and is_text:
         meanings = pl.Series([BOOLEANS[word.lower()] for word in _COMMON_BOOLEANS])
-        return meanings.gather(cells.cast(pl.Enum(_COMMON_BOOLEANS), strict=False).to_physical())
+        return meanings.gather(_as_enum(cells, pl.Enum(_COMMON_BOOLEANS)).to_physical())
     if domain.kind == "text" and domain.values:
         choices = pl.Enum([str(value) for value in domain.values])
         dtype = pl.String() if domain.other else choices
         if is_text:
-            return cells.cast(choices, strict=False).cast(dtype)
+            return _as_enum(cells, choices).cast(dtype)
     elif domain.kind == "text" and is_text:
         trimmed = cells.str.strip_chars()
         return _kept(trimmed, trimmed != "")
-    return pl.repeat(None, len(cells), dtype=dtype, eager=True)
+    return nulls(len(cells), dtype)
+
+
+def _as_enum(cells: pl.Series, choices: pl.Enum) -> pl.Series:
+    """Null where there is no such choice. To guess by hash and check is quicker than a cast."""
+    names, slots = choices.categories, np.zeros(_SLOTS, np.uint32)
+    slots[names.hash().to_numpy() % _SLOTS] = np.arange(len(names))
+    guesses = pl.Series(slots.take(cells.hash().to_numpy().view(np.int64) & (_SLOTS - 1)))
+    if not (names[guesses] == cells).all():
+        return cells.cast(choices, strict=False)
+    found = names.cast(choices)[guesses]
+    return _kept(found, cells.is_not_null()) if cells.has_nulls() else found
 
 
 def _numbers(cells: pl.Series, domain: Domain, spelling: Spelling) -> pl.Series:
@@ -134,7 +151,8 @@ def _numbers(cells: pl.Series, domain: Domain, spelling: Spelling) -> pl.Series:
 
 
 def _without_nan(cells: pl.Series) -> pl.Series:
-    return _kept(cells, cells.is_not_nan()) if cells.dtype.is_float() else cells
+    may_have = cells.dtype.is_float() and isnan(cells.sum())
+    return _kept(cells, cells.is_not_nan()) if may_have else cells
 
 
 def _kept(cells: pl.Series, keep: pl.Series) -> pl.Series:

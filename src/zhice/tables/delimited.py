@@ -5,7 +5,7 @@ from __future__ import annotations
 import codecs
 import csv
 import io
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import chain, islice
 from pathlib import Path
 
@@ -15,7 +15,7 @@ import polars as pl
 from zhice.errors import TableError
 from zhice.tables.encoding import Notice, encoding_of, wrong_encoding
 from zhice.tables.header import HEADER_ROWS, distinct_names, find_header, header_score
-from zhice.tables.source import Batch, Source
+from zhice.tables.source import LINES, Batch, Source
 
 _BLOCK = 2**22
 _LONGEST_ROW = 2**24
@@ -32,12 +32,13 @@ class Delimited(Source):
         self._old_mac = False
         head = next(self._blocks(), (b"", 0))[0]
         self._old_mac = b"\n" not in head and b"\r" in head
-        lines = [line.decode(errors="replace") for line in head.splitlines(keepends=True)[:1000]]
+        raw = list(islice(io.BytesIO(head.replace(b"\r", b"\n") if self._old_mac else head), 1000))
+        lines = [line.decode(errors="replace") for line in raw]
         if not "".join(lines).strip():
             raise TableError(f"{path} is empty")
         layouts = [self._layout(lines, separator, expected) for separator in ",;\t|"]
         _, self.separator, self._skipped, header = max(layouts, key=lambda layout: layout[0])
-        self._start = sum(map(len, head.splitlines(keepends=True)[: self._skipped]))
+        self._start = sum(map(len, raw[: self._skipped]))
         self.header = distinct_names(header, expected)
         if len(header) == 1:
             self.separator = _NO_SEPARATOR
@@ -61,6 +62,7 @@ class Delimited(Source):
     def _blocks(self) -> Iterator[tuple[bytes, float]]:
         """The file as UTF-8, in pieces, each with the share of the file that has been read."""
         decoder, size = codecs.getincrementaldecoder(self.encoding)(), self.path.stat().st_size
+        is_first = True
         with self.path.open("rb") as file:
             while block := file.read(_BLOCK):
                 if not self.encoding.startswith("utf-8"):
@@ -68,21 +70,29 @@ class Delimited(Source):
                         block = decoder.decode(block, final=file.tell() >= size).encode()
                     except UnicodeError as error:
                         raise wrong_encoding(str(self.path), error, self.encoding) from None
-                if file.tell() <= _BLOCK:
-                    block = block.removeprefix(codecs.BOM_UTF8)
+                if is_first:
+                    block, is_first = block.removeprefix(codecs.BOM_UTF8), False
                 yield block.replace(b"\r", b"\n") if self._old_mac else block, file.tell() / size
 
     def batches(self) -> Iterator[Batch]:
+        return self.batches_for_csv({})
+
+    def batches_for_csv(self, dtypes: Mapping[str, pl.DataType]) -> Iterator[Batch]:
         blocks, start, done = self._blocks(), self._start, 0
         pending, share = b"", 0.0
+        numbers = (self.separator.join(map(str, range(len(self.header)))) + "\n").encode()
         for block, share in chain(blocks, [(b"\n", 1.0)]):
             pending, start = pending + block[start:], 0
-            end = self._whole_rows(pending)
-            if end is None or (frame := self._regular(memoryview(pending)[:end])) is None:
+            if (end := self._whole_rows(pending)) is None:
+                break
+            text, batch = numbers + memoryview(pending)[:end], None
+            if dtypes and done and not (batch := self._converted(text, share, dtypes)):
+                dtypes = {}  # The rest is likely to be the same, and would all be read twice.
+            if not (batch := batch or self._regular(text, share, {})):
                 break
             done, pending = done + end, pending[end:]
             if end:
-                yield Batch(frame, share)
+                yield batch
         if pending:
             yield from self._irregular(chain([(pending, share)], blocks), self._start + done)
 
@@ -99,16 +109,33 @@ class Delimited(Source):
                 end = data.rfind(b"\n", 0, int(quotes[count - 1]) - 1) + 1
         return end if len(data) - end < _LONGEST_ROW else None
 
-    def _regular(self, rows: memoryview) -> pl.DataFrame | None:
-        numbers = self.separator.join(map(str, range(len(self.header)))) + "\n"
+    def _regular(
+        self, text: bytes, share: float, dtypes: Mapping[str, pl.DataType]
+    ) -> Batch | None:
+        schema = {str(n): dtypes.get(name, pl.String()) for n, name in enumerate(self.header)}
         try:
-            frame = pl.read_csv(
-                numbers.encode() + rows, separator=self.separator, infer_schema=False
-            )
+            frame = pl.read_csv(text, separator=self.separator, schema=schema)
         except pl.exceptions.PolarsError:
             return None
         frame.columns = self.header
-        return frame
+        return Batch(frame, share)
+
+    def _converted(
+        self, text: bytes, share: float, dtypes: Mapping[str, pl.DataType]
+    ) -> Batch | None:
+        """Whole lines and converted cells, if each line is one full row of plain cells."""
+        if (
+            self.separator != ","
+            or b'"' in text
+            or not (batch := self._regular(text, share, dtypes))
+        ):
+            return None
+        lines = pl.read_lines(text, name=LINES).to_series()
+        commas = np.count_nonzero(np.frombuffer(text, np.uint8) == ord(","))
+        is_full = len(lines) == batch.cells.height + 1 and commas == len(lines) * (
+            len(self.header) - 1
+        )
+        return batch._replace(lines=lines[1:]) if is_full else None
 
     def _irregular(self, blocks: Iterable[tuple[bytes, float]], offset: int) -> Iterator[Batch]:
         share = 0.0

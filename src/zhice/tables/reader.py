@@ -105,10 +105,17 @@ class Reader:
         if source.separator == ";" and domains:  # There, even a plain 1.234 may be thousands.
             self._spelling(next(iter(self.columns.values())))
 
-    def batches(self) -> Iterator[Batch]:
-        """The source's batches, at least one, without the rows that are wholly empty."""
+    def batches(self, *, for_csv: bool = False) -> Iterator[Batch]:
+        """The source's batches, at least one, without the rows that are wholly empty.
+
+        If they are only to be copied out as CSV, those after the first may have `lines`.
+        """
+        dtypes: dict[str, pl.DataType] = {}
+        for name, domain in self.domains.items() if for_csv else ():
+            if domain.numeric and self._given.decimal != ",":
+                dtypes[self.columns[name]] = pl.Float64()
         any_given = False
-        for batch in self.source.batches():
+        for batch in self.source.batches_for_csv(dtypes):
             any_given = True
             yield _without_empty_rows(batch)
         if not any_given:
@@ -141,7 +148,16 @@ def joined_problems(problems: list[pl.Series]) -> pl.Series | None:
     return frame.select(pl.when(joined != "").then(joined)).to_series()
 
 
+def _never_blank(cells: pl.Series) -> bool:
+    """A quick test that settles most tables: each cell starts with a printable ASCII character."""
+    if cells.has_nulls() or cells.dtype != pl.String:
+        return not cells.has_nulls()
+    return str(cells.min()) >= "!" and str(cells.max()) <= "~"
+
+
 def _without_empty_rows(batch: Batch) -> Batch:
+    if batch.cells.width and _never_blank(batch.cells.to_series()):
+        return batch
     empty = pl.repeat(True, batch.cells.height, eager=True)
     if batch.problems is not None:
         empty = batch.problems.is_null()
@@ -152,5 +168,7 @@ def _without_empty_rows(batch: Batch) -> Batch:
         )
         if not empty.any():
             return batch
-    problems = None if batch.problems is None else batch.problems.filter(~empty)
-    return Batch(batch.cells.filter(~empty), batch.share, problems)
+    problems, lines = (
+        None if c is None else c.filter(~empty) for c in (batch.problems, batch.lines)
+    )
+    return Batch(batch.cells.filter(~empty), batch.share, problems, lines)

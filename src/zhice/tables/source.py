@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import polars as pl
 
+LINES = "\0lines"  # The name of a column that stands for all the given ones.
+
 
 class Batch(NamedTuple):
-    """Rows as they were given. `share` of the table has been read; some rows may be malformed."""
+    """Rows as they were given. `share` of the table has been read; some rows may be malformed.
+
+    If there are `lines`, they are the rows as given, in CSV, and `cells` may be converted.
+    """
 
     cells: pl.DataFrame
     share: float = 1.0
     problems: pl.Series | None = None
+    lines: pl.Series | None = None
 
 
 class Source:
@@ -24,6 +30,10 @@ class Source:
 
     def batches(self) -> Iterator[Batch]:
         raise NotImplementedError
+
+    def batches_for_csv(self, dtypes: Mapping[str, pl.DataType]) -> Iterator[Batch]:
+        """For one who only copies the rows out as CSV, and would convert these columns anyway."""
+        return self.batches()
 
 
 class InMemory(Source):

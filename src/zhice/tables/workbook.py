@@ -23,8 +23,8 @@ MAX_UNPACKED = 2**31
 
 
 @contextmanager
-def open_workbook(path: Path, *, streaming: bool = True) -> Iterator[Any]:
-    """An openpyxl workbook, in which each formula is its saved result."""
+def open_workbook(path: Path, *, streaming: bool = True, formulas: bool = False) -> Iterator[Any]:
+    """An openpyxl workbook, in which each formula is its saved result unless `formulas`."""
     import openpyxl
 
     with path.open("rb") as file, warnings.catch_warnings():
@@ -32,7 +32,9 @@ def open_workbook(path: Path, *, streaming: bool = True) -> Iterator[Any]:
         try:
             if sum(part.file_size for part in zipfile.ZipFile(file).infolist()) > MAX_UNPACKED:
                 raise LimitError(f"{path} unpacks to more than the limit of 2 GB")
-            with closing(openpyxl.load_workbook(file, read_only=streaming, data_only=True)) as book:
+            with closing(
+                openpyxl.load_workbook(file, read_only=streaming, data_only=not formulas)
+            ) as book:
                 yield book
         except ZhiceError:
             raise

@@ -14,6 +14,7 @@ import polars as pl
 from zhice.errors import LimitError, TableError, listing
 from zhice.tables.cells import show_cell
 from zhice.tables.output import whole_file
+from zhice.tables.source import LINES
 
 # The computed columns, each with its decimal places if it states them.
 Computed = Mapping[str, int | None]
@@ -33,7 +34,24 @@ def write_csv(
     file: BinaryIO, frames: Iterable[pl.DataFrame], computed: Computed, separator: str = ","
 ) -> None:
     for index, frame in enumerate(frames):
-        as_text(frame, computed).write_csv(file, include_header=not index, separator=separator)
+        frame = as_text(frame, computed)
+        if LINES in frame.columns:
+            frame.select(map(_quoted, frame)).write_csv(
+                file, include_header=False, quote_style="never"
+            )
+        else:
+            frame.write_csv(file, include_header=not index, separator=separator)
+
+
+def _quoted(column: pl.Series) -> pl.Series:
+    if column.name == LINES or column.dtype != pl.String or not column.count():
+        return column
+    special = column.str.contains(r'[,"\r\n]') | (column == "")
+    if not special.any():
+        return column
+    return (
+        ('"' + column.str.replace_all('"', '""') + '"').zip_with(special, column).alias(column.name)
+    )
 
 
 def as_text(frame: pl.DataFrame, computed: Computed) -> pl.DataFrame:
