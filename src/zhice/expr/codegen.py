@@ -103,7 +103,7 @@ class Writer:
         return Code(f"({value!r})" if plain else self.refer(value), sure=True)
 
     def _applied(self, op: Operator, args: list[Code]) -> Code:
-        form = template(op)
+        form = template(op, tuple(arg.sure for arg in args))
         if form is None:
             texts = [arg.truth if arg.fails else arg.text for arg in args]
             text, fails = f"{self.refer(op)}({', '.join(texts)})", ""

@@ -30,8 +30,11 @@ def _definitions(path: str) -> dict[str, ast.FunctionDef]:
 
 
 @cache
-def template(op: Operator) -> Template | None:
-    """The template of an operator that is simple enough, or None if it must be called."""
+def template(op: Operator, sure: tuple[bool, ...] = ()) -> Template | None:
+    """The template of an operator that is simple enough, or None if it must be called.
+
+    It does not test whether those operands are known that are `sure` to be.
+    """
     definition = _definitions(op.__code__.co_filename)[op.__name__]
     body = definition.body[1:] if ast.get_docstring(definition, clean=False) else definition.body
     match body:
@@ -49,6 +52,9 @@ def template(op: Operator) -> Template | None:
     is_truth = op.__annotations__["return"] is Truth
     parts = (formula.test, formula.orelse.test) if is_truth else (formula, ast.Constant(None))
     text, fails = (re.sub(r"_(\d)_(\w+)", r"{\1.\2}", f"({ast.unparse(part)})") for part in parts)
+    for place in (place for place, is_sure in enumerate(sure) if is_sure):
+        needless = rf" (and|or not) {{{place}\.known}}"
+        text, fails = re.sub(needless, "", text), re.sub(needless, "", fails)
     repeats = tuple(len(re.findall(rf"{{{n}\.", text + fails)) > 1 for n in range(len(names)))
     return Template(text, fails if is_truth else "", repeats)
 
