@@ -32,3 +32,21 @@ def combine_certainties(results: Iterable[float]) -> float:
             raise ValueError(f"a certainty lies between -1 and 1, and {result} does not")
         p, n = lessen_doubt(p, result, 1.0), lessen_doubt(n, -result, 1.0)
     return net_certainty(p, n)
+
+
+def certainty_factor(posterior: float, prior: float) -> float:
+    """MB - MD: how far a probability has moved from its prior, as a share of the way to 1 or 0.
+
+    >>> certainty_factor(0.75, 0.5), certainty_factor(0.125, 0.5)
+    (0.5, -0.75)
+    """
+    r = posterior - prior
+    return 0.0 if r == 0.0 else r / (1.0 - prior) if r > 0.0 else r / prior
+
+
+def belief_and_disbelief(posterior: float, prior: float) -> tuple[float, float]:
+    """MB and MD. At most one is above 0, and a prior of 1 or 0 is full belief or disbelief."""
+    if not (0 <= posterior <= 1 and 0 <= prior <= 1):
+        raise ValueError(f"a probability lies between 0 and 1: found {posterior} and {prior}")
+    factor = 2.0 * prior - 1 if prior in (0, 1) else certainty_factor(posterior, prior)
+    return max(0.0, factor), max(0.0, -factor)
