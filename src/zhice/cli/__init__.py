@@ -33,9 +33,15 @@ COMMANDS = {
         "run": "fire productions",
         "prove": "prove a goal in first-order logic",
     },
+    "Learn from data": {
+        "learn": "write a knowledge base from a table of examples",
+        "tune": "fit a base's marked numbers to labelled cases",
+        "discover": "find a formula for a column",
+    },
     "Search": {
         "search": "solve a puzzle, find a route, or plan with a base's productions",
         "play": "play a game against alpha-beta",
+        "tour": "find a short tour of points or cities",
     },
     "Look around": {
         "demo": "list the examples, work one, or copy its files",

@@ -30,6 +30,8 @@ def base_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--kb-encoding", metavar="NAME", help="its encoding, if misjudged")
     text = "a further folder that it may read files from"
     parser.add_argument("--allow", metavar="DIR", type=Path, action="append", default=[], help=text)
+    text = "a table of a relation's facts, in place of its 'from'"
+    parser.add_argument("--facts", metavar="NAME=TABLE", action="append", default=[], help=text)
 
 
 def load_base(args: Namespace, path: Path | None = None) -> KnowledgeBase:
@@ -38,9 +40,22 @@ def load_base(args: Namespace, path: Path | None = None) -> KnowledgeBase:
     def notice(message: str) -> None:
         note(message.replace("--encoding", "--kb-encoding"))
 
-    # With no table, --encoding can only mean the knowledge base's.
-    shared = None if getattr(args, "table", None) else getattr(args, "encoding", None)
-    return load(path or args.kb, encoding=args.kb_encoding or shared, notice=notice)
+    facts: dict[str, Path] = {}
+    for assignment in args.facts:
+        name, _, table = assignment.partition("=")
+        if not table or name in facts:
+            raise ZhiceError(f"--facts {assignment}: give each relation once, as NAME=TABLE")
+        facts[name] = Path(table).expanduser()
+    # With no table of cases, the options for reading are meant for the facts, or else the base.
+    are_spare = hasattr(args, "dates") and not getattr(args, "table", None)
+    return load(
+        path or args.kb,
+        encoding=args.kb_encoding or (args.encoding if are_spare and not facts else None),
+        notice=notice,
+        allow=args.allow,
+        facts=facts,
+        options=table_options(args) if are_spare and facts else None,
+    )
 
 
 def case_arguments(parser: ArgumentParser) -> None:
