@@ -15,6 +15,7 @@ from zhice.errors import CaseError, ZhiceError
 from zhice.tables import Spelling, fold, read_cell
 
 if TYPE_CHECKING:
+    from zhice.explain import Step
     from zhice.knowledge import KnowledgeBase
     from zhice.tables.reader import Options
 
@@ -27,6 +28,10 @@ def note(message: object) -> None:
 
 def base_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("kb", metavar="KB", type=Path, help="the knowledge base")
+    base_options(parser)
+
+
+def base_options(parser: ArgumentParser) -> None:
     parser.add_argument("--kb-encoding", metavar="NAME", help="its encoding, if misjudged")
     text = "a further folder that it may read files from"
     parser.add_argument("--allow", metavar="DIR", type=Path, action="append", default=[], help=text)
@@ -117,6 +122,13 @@ def table_options(args: Namespace) -> Options:
 
 def print_json(value: object) -> None:
     print(json.dumps(value, ensure_ascii=False, default=str))
+
+
+def show_step(step: Step, *, as_json: bool) -> None:
+    if as_json:
+        print_json(step.to_dict())
+    else:
+        print(step, end="\n\n")
 
 
 def save(path: Path, text: str, *inputs: Path | None) -> None:

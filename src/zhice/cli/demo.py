@@ -8,12 +8,12 @@ zhice demo loans --from mine
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from pathlib import Path
 
 from zhice import examples
 from zhice.cli import common
 from zhice.errors import ZhiceError
-from zhice.explain import Step
 from zhice.explain.views import aligned
 
 
@@ -38,9 +38,5 @@ def run(args: Namespace) -> int:
         for path in example.copy_to(args.copy):
             print(path)
         return 0
-
-    def show(step: Step) -> None:
-        common.print_json(step.to_dict()) if args.json else print(step, end="\n\n")
-
-    example.work(args.folder or example.folder, show)
+    example.work(args.folder or example.folder, partial(common.show_step, as_json=args.json))
     return 0
