@@ -124,13 +124,15 @@ def graph_svg(graph: Graph) -> str:
 
     drawing = require("pygraphviz", "pictures").AGraph(directed=True, strict=False, rankdir="LR")
     font = {"fontname": "sans-serif", "fontsize": "11"}
-    drawing.graph_attr.update(font, label=label(graph.title), labelloc="t")
+    drawing.graph_attr.update(font, label=label(graph.title), labelloc="t", ranksep="0.9")
     drawing.node_attr.update(font, shape="box", style="rounded,filled", color=_RULE, height="0.3")
     drawing.edge_attr.update(font, color=_RULE)
     number, marked = {key: n for n, key in enumerate(graph.nodes)}, set(graph.marked)
     for key, text in graph.nodes.items():
         fill = _FILL["true" if key in marked else ""]
         drawing.add_node(number[key], label=label(text), fillcolor=fill)
+    for key in graph.minor:
+        drawing.get_node(number[key]).attr.update(style="filled", fillcolor="white", fontsize="9")
     for source, target, text in graph.edges:
         drawing.add_edge(number[source], number[target], label=label(text) if text else "")
     return _from_svg_tag(drawing.draw(format="svg", prog="dot").decode())

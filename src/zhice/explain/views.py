@@ -82,11 +82,15 @@ class Edge(NamedTuple):
 
 @dataclass(frozen=True)
 class Graph(_View):
-    """Nodes, from key to label, and arrows between keys. `marked` nodes stand out."""
+    """Nodes, from key to label, and arrows between keys.
+
+    `marked` nodes stand out, and `minor` ones, such as rules, stand back.
+    """
 
     nodes: Mapping[str, str]
     edges: Sequence[Edge]
     marked: Sequence[str] = ()
+    minor: Sequence[str] = ()
 
     def _lines(self) -> str:
         linked = {key for edge in self.edges for key in edge[:2]}
