@@ -12,7 +12,7 @@ from zhice.examples import Example
 from zhice.explain import Observer, Step, Table, number_text
 from zhice.tables import show_cell
 
-_ROWS_SHOWN = 8
+_ROWS_SHOWN, _EXPLAINED = 8, 3
 
 
 def _cases(kb: zhice.KnowledgeBase, path: Path) -> Iterator[dict[str, Any]]:
@@ -31,7 +31,7 @@ def _shown(value: object, places: int | None = None) -> str:
 
 
 def decide_all(base: str, table: str, folder: Path, observe: Observer, *, goal: str) -> None:
-    """Decide a table, and then explain the first case of each outcome."""
+    """Decide a table, and then explain a few cases of different outcomes, the shortest first."""
     import polars as pl
 
     from zhice.decide.streaming import Summary, decided_batches
@@ -51,9 +51,12 @@ def decide_all(base: str, table: str, folder: Path, observe: Observer, *, goal: 
     outcomes = [[_shown(v), count] for v, count in counts.iter_rows()]
     observe(Step("Outcomes", [Table([goal, "rows"], outcomes)]))
     sound = decided.filter(decided[:, -1].is_null())
-    for row in sound.unique(goal, keep="first", maintain_order=True).head(4).iter_rows(named=True):
+    reasons = []
+    for row in sound.unique(goal, keep="first", maintain_order=True).iter_rows(named=True):
         case = {name: row[column] for name, column in reader.columns.items()}
-        observe(Step(f"Why, for {row[key]}", [kb.explain(case, goal)]))
+        reasons.append(Step(f"Why, for {row[key]}", [kb.explain(case, goal)]))
+    for step in sorted(reasons, key=lambda step: len(str(step)))[:_EXPLAINED]:
+        observe(step)
 
 
 def reason(base: str, folder: Path, observe: Observer, *, goal: str, full: bool = False) -> None:
