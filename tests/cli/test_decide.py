@@ -197,7 +197,7 @@ def test_a_workbook_keeps_types_and_text_stays_text(decide, tmp_path):
     book.save(tmp_path / "t.xlsx")
     assert decide(tmp_path / "t.xlsx", "-o", tmp_path / "out.xlsx").status == 1
     _, good, bad = openpyxl.load_workbook(tmp_path / "out.xlsx").active.rows
-    assert [cell.value for cell in good[:2]] == ["<r>x</r>", "1234.56789012345"]
+    assert [cell.value for cell in good[:2]] == ["<r>x</r>", 1234.56789012345]
     assert [cell.data_type for cell in good[3:7]] == ["b", "d", "n", "s"]
     assert (good[5].value, good[5].number_format, good[6].value) == (123.46, "0.00", "=1+1")
     assert "'#DIV/0!' is not a number" in bad[7].value
@@ -214,3 +214,70 @@ def test_a_closed_pipe_ends_quietly(write):
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.close()
         assert process.stderr.read() == b""
+
+
+ECHO = "input x: number\noutput y: number\nrule: if true then y = x"
+
+
+def echoed(run):
+    return table(run.out)["y"].to_list()
+
+
+def test_one_slip_does_not_rescale_its_column(decide, write):
+    slip = write("t.csv", 'id,x\n1,"1,200"\n2,"45,000"\n3,"12,00"\n')
+    assert "--decimal" in decide(slip, base=ECHO).err
+    junk = write("t.csv", 'id,x\n1,"45,000"\n2,"see 3,4"\n')
+    assert echoed(decide(junk, base=ECHO)) == ["45000", None]
+    no_such_day = CLEAN.replace("2026-04-03", "03/04/2026").replace("2026-01-13", "31/02/2026")
+    assert "--dates" in decide(write("t.csv", no_such_day)).err
+
+
+def test_a_workbooks_numbers_are_not_read_again_as_text(decide, tmp_path):
+    book = openpyxl.Workbook()
+    for cell in ("x", 1.234, "2,5", "n/a"):
+        book.active.append([cell])
+    book.save(path := tmp_path / "t.xlsx")
+    for options in ([], ["--decimal", "comma"]):
+        assert echoed(decide(path, *options, base=ECHO)) == ["1.234", "2.5", None]
+    book.active.append(["=2+3"])
+    book.save(path)
+    assert "Sheet!A5: this formula has no saved result" in decide(path, base=ECHO).err
+
+
+def test_no_row_of_data_is_taken_for_a_title(decide, write):
+    joined = write("t.csv", "id,x\n1,5\nid,x,note\n3,7\n")
+    assert echoed(decide(joined, base=ECHO)) == ["5", None, "7"]
+    titled = decide(write("t.csv", "X\nid,x\n1,5\n"), base=ECHO)
+    assert (echoed(titled), "left out 1 row above the header" in titled.err) == (["5"], True)
+
+
+@pytest.mark.parametrize("saved", ["x\n5,\n6,\n", "id,x\r\r\n1,5\r\r\n2,6\r\r\n"])
+def test_stray_separators_and_line_ends(decide, write, saved):
+    assert table(decide(write("t.csv", saved), base=ECHO).out)["x"].to_list() == ["5", "6"]
+
+
+def test_a_few_chinese_lines_among_many_plain_ones(decide, write):
+    saved = "name,x\n" + "John Smith,1\n" * 50 + "北京张三,2\n"
+    assert "北京张三" in decide(write("t.csv", saved.encode("gbk")), base=ECHO).out
+
+
+def test_columns_named_like_patterns(decide, write):
+    run = decide(write("t.csv", "^a$,*,x\n1,q,2.5\n,,\n"), base=ECHO)
+    assert run.out == "^a$,*,x,y,problem\n1,q,2.5,2.5,\n"
+
+
+def test_a_huge_value_does_not_cost_the_others_their_places(decide, write):
+    run = decide(
+        write("t.csv", "x\n8.5\n1e15\n"), base=ECHO.replace("y: number", "y: number places 2")
+    )
+    assert echoed(run) == ["8.50", "1000000000000000.00"]
+
+
+def test_json_lines_keep_mixed_and_nested_values(decide, write):
+    saved = '{"x": 1, "tags": ["a"]}\n{"x": "2,5", "tags": {"b": 1}}\n'
+    rows = map(json.loads, decide(write("t.jsonl", saved), "--json", base=ECHO).out.splitlines())
+    assert [(row["x"], row["tags"], row["y"]) for row in rows] == [
+        (1, ["a"], 1),
+        ("2,5", {"b": 1}, 2.5),
+    ]
+    assert "line 1" in decide(write("t.jsonl", '{"x": "\\ud83d"}'), base=ECHO).err

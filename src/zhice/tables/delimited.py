@@ -5,8 +5,10 @@ from __future__ import annotations
 import codecs
 import csv
 import io
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import chain, islice
+from math import isfinite
 from pathlib import Path
 
 import numpy as np
@@ -14,11 +16,12 @@ import polars as pl
 
 from zhice.errors import TableError
 from zhice.tables.encoding import Notice, encoding_of, wrong_encoding
-from zhice.tables.header import HEADER_ROWS, distinct_names, find_header, header_score
+from zhice.tables.header import HEADER_ROWS, distinct_names, find_header, header_score, left_out
 from zhice.tables.source import LINES, Batch, Source
 
 _BLOCK = 2**22
 _LONGEST_ROW = 2**24
+_LONE_RETURN = re.compile(rb"\r[^\n]")
 _NO_SEPARATOR = "\x1f"  # For a single column, in which a comma is part of the value.
 
 
@@ -37,16 +40,21 @@ class Delimited(Source):
         if not "".join(lines).strip():
             raise TableError(f"{path} is empty")
         layouts = [self._layout(lines, separator, expected) for separator in ",;\t|"]
-        _, self.separator, self._skipped, header = max(layouts, key=lambda layout: layout[0])
+        _, self.separator, self._skipped, (*above, header) = max(
+            layouts, key=lambda layout: layout[0]
+        )
         self._start = sum(map(len, raw[: self._skipped]))
         self.header = distinct_names(header, expected)
+        if notice and (message := left_out(above)):
+            notice(f"{path}: {message}")
         if len(header) == 1:
-            self.separator = _NO_SEPARATOR
+            ends = {line.rstrip()[-1:] for line in lines[self._skipped :]} - {""}
+            self.separator = ends.pop() if ends in ({","}, {";"}) else _NO_SEPARATOR
 
     def _layout(
         self, lines: list[str], separator: str, expected: Collection[str]
-    ) -> tuple[tuple[int, int], str, int, list[str]]:
-        """How well a separator fits, the lines down to the header's end, and the header."""
+    ) -> tuple[tuple[int, int], str, int, list[list[str]]]:
+        """How well a separator fits, the lines down to the header's end, and those rows."""
         reader = csv.reader(lines, delimiter=separator)
         rows, ends = [], []
         try:
@@ -57,7 +65,7 @@ class Delimited(Source):
             if not rows:
                 raise TableError(f"{self.path}, line {reader.line_num}: {error}") from None
         found = find_header(rows, expected)
-        return header_score(rows[found], expected), separator, ends[found], rows[found]
+        return header_score(rows[found], expected), separator, ends[found], rows[: found + 1]
 
     def _blocks(self) -> Iterator[tuple[bytes, float]]:
         """The file as UTF-8, in pieces, each with the share of the file that has been read."""
@@ -97,8 +105,10 @@ class Delimited(Source):
             yield from self._irregular(chain([(pending, share)], blocks), self._start + done)
 
     def _whole_rows(self, data: bytes) -> int | None:
-        """Where the last whole row ends, or None if a quote stands where RFC 4180 has none."""
+        """Where the last whole row ends, or None if a quote or a line's end is irregular."""
         end = data.rfind(b"\n") + 1
+        if b"\r" in data and _LONE_RETURN.search(data):
+            return None
         if b'"' in data:
             text = np.frombuffer(b"\n" + data + b"\n", np.uint8)
             quotes = np.flatnonzero(text == ord('"'))
@@ -129,6 +139,8 @@ class Delimited(Source):
             or b'"' in text
             or not (batch := self._regular(text, share, dtypes))
         ):
+            return None
+        if not all(isfinite(batch.cells.get_column(name).sum()) for name in dtypes):
             return None
         lines = pl.read_lines(text, name=LINES).to_series()
         commas = np.count_nonzero(np.frombuffer(text, np.uint8) == ord(","))

@@ -39,8 +39,11 @@ def encoding_of(file: BinaryIO, given: str | None, name: str, notice: Notice | N
 def _telling_part(file: BinaryIO) -> bytes:
     """The first lines that are not plain ASCII, which reads the same in every encoding."""
     while block := file.read(2**16) + file.readline(2**16):
-        if not block.isascii() or b"\0" in block:
-            return block + file.read(2**16)
+        if b"\0" in block:
+            return block
+        if not block.isascii():
+            lines = (block + file.read(2**20) + file.readline(2**16)).splitlines(keepends=True)
+            return b"".join(line for line in lines if not line.isascii())
     return b""
 
 

@@ -21,11 +21,21 @@ def find_header(rows: Sequence[Sequence[object]], expected: Collection[str]) -> 
     scores = [header_score(row, expected) for row in rows]
     named, widest = max(scores)
     if named:
-        return scores.index((named, widest))
+        # The first such row, so that no data is skipped, unless it is a title of one cell.
+        best = [index for index, score in enumerate(scores) if score[0] == named]
+        if scores[best[0]][1] == 1 and scores[min(best[1:2] or best)][1] > 1:
+            return best[1]
+        return best[0]
     # With no names to go by, it is the first row that is more than a title.
     return next(
         index for index, (_, filled) in enumerate(scores) if filled * 2 > widest or not widest
     )
+
+
+def left_out(rows: Sequence[Sequence[object]]) -> str:
+    """What to tell the user about the rows above the header, if any has something in it."""
+    count = sum(header_score(row, ())[1] > 0 for row in rows)
+    return f"left out {count} row{'s' * (count > 1)} above the header" if count else ""
 
 
 def distinct_names(header: Sequence[object], expected: Collection[str]) -> list[str]:

@@ -12,15 +12,9 @@ import polars as pl
 
 from zhice.errors import TableError
 from zhice.tables.encoding import Notice, encoding_of, wrong_encoding
-from zhice.tables.source import Batch, Source
+from zhice.tables.source import Batch, Source, dtype_for
 
 _BATCH_CELLS = 2**18
-_DTYPES: list[tuple[set[type], type[pl.DataType]]] = [
-    ({str}, pl.String),
-    ({bool}, pl.Boolean),
-    ({int}, pl.Int64),
-    ({int, float}, pl.Float64),
-]
 
 
 class JsonLines(Source):
@@ -37,11 +31,7 @@ class JsonLines(Source):
         if not kinds:
             raise TableError(f"{path} is empty")
         self.header = list(kinds)
-        # A key whose values are nested, or of several types, keeps them as objects.
-        self._dtypes = {
-            key: next((dtype for fits, dtype in _DTYPES if found - {type(None)} <= fits), None)
-            for key, found in kinds.items()
-        }
+        self._dtypes = {key: dtype_for(found) for key, found in kinds.items()}
 
     def _objects(self) -> Iterator[dict[str, Any]]:
         number = 0
@@ -53,10 +43,14 @@ class JsonLines(Source):
                             raise TableError(
                                 f"{self.path}, line {number}: expected one JSON object"
                             )
+                        if "\\ud" in line.lower():  # Half of a surrogate pair is not text.
+                            json.dumps(row, ensure_ascii=False).encode()
                         yield row
         except (json.JSONDecodeError, RecursionError) as error:
             cause = getattr(error, "msg", "it is nested too deeply")
             raise TableError(f"{self.path}, line {number}: not JSON: {cause}") from None
+        except UnicodeEncodeError:
+            raise TableError(f"{self.path}, line {number}: a \\u escape is cut short") from None
         except UnicodeError as error:
             raise wrong_encoding(str(self.path), error, self.encoding) from None
 
@@ -65,7 +59,7 @@ class JsonLines(Source):
         while rows := list(islice(objects, _BATCH_CELLS // len(self.header) + 1)):
             done += len(rows)
             columns = [
-                pl.Series(key, [row.get(key) for row in rows], dtype or pl.Object)
+                pl.Series(key, [row.get(key) for row in rows], dtype)
                 for key, dtype in self._dtypes.items()
             ]
             yield Batch(pl.DataFrame(columns), done / self._rows)

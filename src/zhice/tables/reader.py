@@ -124,7 +124,10 @@ class Reader:
     def read(self, batch: Batch) -> Values:
         columns, problems = {}, [] if batch.problems is None else [batch.problems]
         for name, column in self.columns.items():
-            cells, spelling = batch.cells[column], partial(self._spelling, column)
+            cells, spelling = (
+                batch.cells.get_column(column).alias(""),
+                partial(self._spelling, column),
+            )
             columns[name], found = read_column(cells, self.domains[name], self._given, spelling)
             if found is not None:
                 problems.append(f"{column.strip()}: " + found)
@@ -156,12 +159,12 @@ def _never_blank(cells: pl.Series) -> bool:
 
 
 def _without_empty_rows(batch: Batch) -> Batch:
-    if batch.cells.width and _never_blank(batch.cells.to_series()):
+    if batch.cells.width and _never_blank(batch.cells.to_series().alias("")):
         return batch
     empty = pl.repeat(True, batch.cells.height, eager=True)
     if batch.problems is not None:
         empty = batch.problems.is_null()
-    for cells in batch.cells:
+    for cells in (column.alias("") for column in batch.cells):  # Polars takes ^a$ for a pattern.
         is_text = cells.dtype == pl.String
         empty &= (
             (cells.str.strip_chars_start() == "").fill_null(True) if is_text else cells.is_null()

@@ -3,11 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from datetime import date, datetime
 from typing import NamedTuple
 
 import polars as pl
 
 LINES = "\0lines"  # The name of a column that stands for all the given ones.
+
+
+_DTYPES: list[tuple[set[type], type[pl.DataType]]] = [
+    ({str}, pl.String),
+    ({bool}, pl.Boolean),
+    ({int}, pl.Int64),
+    ({int, float}, pl.Float64),
+    ({date}, pl.Date),
+    ({datetime}, pl.Datetime),
+]
+
+
+def dtype_for(kinds: set[type]) -> type[pl.DataType]:
+    """The column type that holds cells of these types unchanged."""
+    return next((dtype for fits, dtype in _DTYPES if kinds - {type(None)} <= fits), pl.Object)
 
 
 class Batch(NamedTuple):

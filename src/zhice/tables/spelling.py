@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -10,21 +11,59 @@ import polars as pl
 from zhice.errors import TableError
 from zhice.tables.cells import Domain, Spelling
 
-# A first group that cannot be thousands, or a last one that is not three digits, is decimal.
-_DECIMAL = r"\d{0}(\d\d?|\d{{4,}})\D*$|(^|[^\d.,])(0?|\d{{4,}}){0}\d+\D*$|\d{1}\d{{3}}[.,]\d"
-_EITHER_WAY = r"^\D*[1-9]\d{{0,2}}{0}\d{{3}}\D*$"
-_OVER_12, _UP_TO_12 = r"(1[3-9]|2\d|3[01])", r"(0?[1-9]|1[0-2])"
+
+def _number(digits: str) -> str:
+    """Only a cell that is wholly a number is evidence."""
+    return rf"^[\s(+\-−$€£¥]*({digits})([eE][-+]?\d+)?[\s)%万亿$€£¥元]*$"
+
+
+def _shows_decimal(mark: str, group: str) -> str:
+    """A first group that cannot be thousands, a last one that is not three digits, or grouping."""
+    forms = [rf"\d+{mark}(\d\d?|\d{{4,}})", rf"(0?|\d{{4,}}){mark}\d+"]
+    forms += [rf"\d{{1,3}}([{group}\s'’]\d{{3}})+{mark}\d+", rf"\d{{1,3}}({group}\d{{3}}){{2,}}"]
+    return _number("|".join(forms))
+
+
 _NUMBER_SIGNS = {
-    ".": _DECIMAL.format(r"\.", ","),
-    ",": _DECIMAL.format(",", r"\."),
-    "1.234": _EITHER_WAY.format(r"\."),
-    "1,234": _EITHER_WAY.format(","),
+    ".": _shows_decimal(r"\.", ","),
+    ",": _shows_decimal(",", r"\."),
+    "1.234": _number(r"[1-9]\d{0,2}\.\d{3}"),
+    "1,234": _number(r"[1-9]\d{0,2},\d{3}"),
 }
-_DATE_SIGNS = {
-    "dmy": rf"^\s*{_OVER_12}[-/.]{_UP_TO_12}[-/.]\d{{4}}",
-    "mdy": rf"^\s*{_UP_TO_12}[-/.]{_OVER_12}[-/.]\d{{4}}",
-    "03/04": rf"^\s*{_UP_TO_12}[-/]{_UP_TO_12}[-/]\d{{4}}",
-}
+
+
+class _Signs:
+    """How often a column shows each sign, with an example."""
+
+    def __init__(self) -> None:
+        self.counts = Counter[str]()
+        self.examples: dict[str, str] = {}
+
+    def note(self, cells: pl.Series, domain: Domain) -> None:
+        if cells.dtype == pl.Object:
+            cells = pl.Series([cell for cell in cells if isinstance(cell, str)], dtype=pl.String)
+        if cells.dtype not in (pl.String, pl.Categorical, pl.Enum):
+            return
+        cells = cells.alias("").cast(pl.String)
+        for sign, shown in _tests(cells, domain).items():
+            if shown.any():
+                self.counts[sign] += int(shown.sum())
+                self.examples.setdefault(sign, cells.filter(shown)[0])
+
+
+def _tests(cells: pl.Series, domain: Domain) -> dict[str, pl.Series]:
+    if domain.numeric:
+        return {sign: cells.str.contains(pattern) for sign, pattern in _NUMBER_SIGNS.items()}
+    if domain.kind != "date":
+        return {}
+    days = cells.str.extract(r"^\s*(\d\d?[-/.]\d\d?[-/.]\d{4})")
+    slashed = days.str.replace_all(r"[-.]", "/")
+    dmy, mdy = (slashed.str.to_date(form, strict=False) for form in ("%d/%m/%Y", "%m/%d/%Y"))
+    return {
+        "dmy": dmy.is_not_null() & mdy.is_null(),
+        "mdy": mdy.is_not_null() & dmy.is_null(),
+        "03/04": (dmy != mdy) & ~days.str.contains(".", literal=True),
+    }
 
 
 def survey(
@@ -34,51 +73,44 @@ def survey(
 
     Raises TableError if a column has cells that can be read two ways, and nothing settles which.
     """
-    signs: dict[str, dict[str, str]] = {name: {} for name in domains}
+    columns = {name: _Signs() for name in domains}
     for batch in batches:
-        for name, domain in domains.items():
-            cells = batch[name]
-            if cells.dtype == pl.Object:
-                cells = pl.Series(
-                    [cell for cell in cells if isinstance(cell, str)], dtype=pl.String
-                )
-            if cells.dtype in (pl.String, pl.Categorical, pl.Enum):
-                _note_signs(cells.cast(pl.String), domain, signs[name])
-    everywhere = {sign for found in signs.values() for sign in found}
-    settled = {}
-    for name, found in signs.items():
-        marks, orders = (
-            (pair & found.keys()) or (pair & everywhere) for pair in ({".", ","}, {"dmy", "mdy"})
+        for name, signs in columns.items():
+            signs.note(batch.get_column(name), domains[name])
+    everywhere = sum((signs.counts for signs in columns.values()), Counter[str]())
+    return {
+        name: Spelling(
+            given.decimal or _decimal(name, signs, everywhere, separator),
+            given.dates or _order(name, signs, everywhere),
         )
+        for name, signs in columns.items()
+    }
+
+
+def _decimal(name: str, signs: _Signs, everywhere: Counter[str], separator: str) -> Any:
+    own = signs.counts
+    points, commas = ((own if own["."] or own[","] else everywhere)[mark] for mark in ".,")
+    if commas:
+        # A stray "12,00" among many "45,000" is a slip, and no ground to divide them all.
+        is_settled = not points and (separator == ";" or commas > own["1,234"])
+        doubtful = ["1.234"] if is_settled else ["1.234", "1,234"]
+        mark = "," if is_settled else "." if points > commas else None
+    else:
         # Where the decimal mark is a comma, the separator is not.
-        marks = marks or ({"."} if separator == "," else set())
-        decimal: Any = given.decimal or (marks.copy().pop() if len(marks) == 1 else None)
-        dates: Any = given.dates or (orders.pop() if len(orders) == 1 else None)
-        dot_is_doubtful = not given.decimal and ("," in marks or (separator == ";" and not marks))
-        if cell := found.get("1.234") if dot_is_doubtful else None:
-            raise _ambiguous(name, cell, "a decimal or thousands", "--decimal point", "comma")
-        if cell := found.get("1,234") if not decimal else None:
-            raise _ambiguous(name, cell, "a decimal or thousands", "--decimal point", "comma")
-        if cell := found.get("03/04") if not dates else None:
-            raise _ambiguous(name, cell, "day first or month first", "--dates dmy", "mdy")
-        settled[name] = Spelling(decimal, dates)
-    return settled
+        mark = "." if points or separator == "," else None
+        doubtful = [] if mark else ["1,234", "1.234"] if separator == ";" else ["1,234"]
+    for sign in doubtful:
+        if cell := signs.examples.get(sign):
+            options = "--decimal point or --decimal comma"
+            raise TableError(
+                f"column {name}: {cell!r} could be a decimal or thousands; give {options}"
+            )
+    return mark
 
 
-def _note_signs(cells: pl.Series, domain: Domain, found: dict[str, str]) -> None:
-    patterns = _NUMBER_SIGNS if domain.numeric else _DATE_SIGNS if domain.kind == "date" else {}
-    for sign, pattern in patterns.items():
-        if sign not in found:
-            matches = cells.filter(cells.str.contains(pattern))
-            if sign == "03/04":  # 04/04 is the same day either way.
-                day, month = (matches.str.extract(pattern, n).cast(pl.Int8) for n in (1, 2))
-                matches = matches.filter(day != month)
-            if len(matches):
-                found[sign] = matches[0]
-
-
-def _ambiguous(name: str, cell: str, readings: str, option: str, other: str) -> TableError:
-    flag = option.partition(" ")[0]
-    return TableError(
-        f"column {name}: {cell!r} could be {readings}; give {option} or {flag} {other}"
-    )
+def _order(name: str, signs: _Signs, everywhere: Counter[str]) -> Any:
+    orders = ({"dmy", "mdy"} & signs.counts.keys()) or ({"dmy", "mdy"} & everywhere.keys())
+    if len(orders) != 1 and (cell := signs.examples.get("03/04")):
+        options = "--dates dmy or --dates mdy"
+        raise TableError(f"column {name}: {cell!r} could be day or month first; give {options}")
+    return orders.pop() if len(orders) == 1 else None

@@ -6,7 +6,7 @@ import warnings
 import zipfile
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
-from datetime import date, datetime, time
+from datetime import datetime, time
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -14,10 +14,10 @@ from typing import Any
 import polars as pl
 
 from zhice.errors import LimitError, TableError, ZhiceError, did_you_mean, listing
-from zhice.tables.cells import fold, show_cell
+from zhice.tables.cells import fold
 from zhice.tables.encoding import Notice
-from zhice.tables.header import HEADER_ROWS, distinct_names, find_header, header_score
-from zhice.tables.source import InMemory
+from zhice.tables.header import HEADER_ROWS, distinct_names, find_header, header_score, left_out
+from zhice.tables.source import InMemory, dtype_for
 
 MAX_UNPACKED = 2**31
 
@@ -70,7 +70,15 @@ def read_workbook(
             raise TableError(f"{path} is empty")
         if notice and len(sheets) > 1:
             notice(f"{path}: read the sheet {chosen.title!r}; use --sheet for another")
-        rows = list(chosen.iter_rows(min_row=index + 1, values_only=True))
+        rows, blanks = [], set()
+        for cells in chosen.iter_rows():
+            rows.append([cell.value for cell in cells])
+            blanks |= {c.coordinate for c in cells if c.value is None and _may_be_formula(c)}
+    if blanks:
+        _refuse_uncalculated(path, chosen.title, blanks)
+    if notice and (message := left_out(rows[:index])):
+        notice(f"{path}: {message}")
+    rows = rows[index:]
     used = sorted({place for row in rows for place, cell in enumerate(row) if cell is not None})
     columns = [[row[place] if place < len(row) else None for row in rows] for place in used]
     names = distinct_names([column[0] for column in columns], expected)
@@ -79,23 +87,25 @@ def read_workbook(
     )
 
 
+def _may_be_formula(cell: Any) -> bool:
+    """An absent cell has no address, and a formula whose result is empty text has another type."""
+    return cell.data_type == "n" and hasattr(cell, "coordinate")
+
+
+def _refuse_uncalculated(path: Path, title: str, blanks: set[str]) -> None:
+    with open_workbook(path, formulas=True) as book:
+        book[title].reset_dimensions()
+        for cells in book[title].iter_rows():
+            for cell in cells:
+                if cell.data_type == "f" and cell.coordinate in blanks:
+                    place = f"{path}, {title}!{cell.coordinate}"
+                    mend = "open the workbook in a spreadsheet and save it"
+                    raise TableError(f"{place}: this formula has no saved result; {mend}")
+
+
 def to_series(name: str, cells: Sequence[Any]) -> pl.Series:
-    """Cells of one type keep it. A mixed column becomes text, with every digit kept."""
-    kinds = {type(cell) for cell in cells} - {type(None)}
-    if kinds == {datetime} and all(cell is None or cell.time() == time.min for cell in cells):
-        return pl.Series(name, [cell and cell.date() for cell in cells], pl.Date)
-    if (
-        kinds
-        and kinds <= {int, float}
-        and all(abs(cell or 0) < 2**53 or type(cell) is float for cell in cells)
-    ):
-        return pl.Series(name, cells, pl.Int64 if kinds == {int} else pl.Float64)
-    if kinds in ({bool}, {date}, {datetime}):
-        return pl.Series(name, cells)
-    return pl.Series(name, [None if cell is None else _as_text(cell) for cell in cells], pl.String)
-
-
-def _as_text(cell: object) -> str:
-    if isinstance(cell, datetime) and cell.time() == time.min:
-        return str(cell.date())
-    return repr(cell).removesuffix(".0") if type(cell) is float else show_cell(cell)
+    """Cells of one type keep it. A mixed column keeps each cell as the object that it is."""
+    if not any(type(cell) is datetime and cell.time() != time.min for cell in cells):
+        cells = [cell.date() if type(cell) is datetime else cell for cell in cells]
+    kinds = {object if type(c) is int and abs(c) >= 2**53 else type(c) for c in cells}
+    return pl.Series(name, cells, dtype_for(kinds))

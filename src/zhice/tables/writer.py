@@ -36,56 +36,68 @@ def write_csv(
     for index, frame in enumerate(frames):
         frame = as_text(frame, computed)
         if LINES in frame.columns:
-            frame.select(map(_quoted, frame)).write_csv(
-                file, include_header=False, quote_style="never"
-            )
+            _each_column(frame, _quoted).write_csv(file, include_header=False, quote_style="never")
         else:
             frame.write_csv(file, include_header=not index, separator=separator)
 
 
-def _quoted(column: pl.Series) -> pl.Series:
-    if column.name == LINES or column.dtype != pl.String or not column.count():
+def _quoted(name: str, column: pl.Series) -> pl.Series:
+    if name == LINES or column.dtype != pl.String or not column.count():
         return column
     special = column.str.contains(r'[,"\r\n]') | (column == "")
     if not special.any():
         return column
-    return (
-        ('"' + column.str.replace_all('"', '""') + '"').zip_with(special, column).alias(column.name)
-    )
+    return ('"' + column.str.replace_all('"', '""') + '"').zip_with(special, column)
 
 
 def as_text(frame: pl.DataFrame, computed: Computed) -> pl.DataFrame:
     """The frame with its numbers and lists spelled as a spreadsheet would."""
-    changed = [
-        _spelled(column, computed)
-        for column in frame
-        if column.dtype.is_float()
-        or column.dtype.is_nested()
-        or column.dtype in (pl.Binary, pl.Duration, pl.Object)
-    ]
-    return frame.with_columns(changed)
+    return _each_column(
+        frame, lambda name, column: _spelled(column, name in computed, computed.get(name))
+    )
 
 
-def _spelled(column: pl.Series, computed: Computed) -> pl.Series:
+def _each_column(
+    frame: pl.DataFrame, change: Callable[[str, pl.Series], pl.Series]
+) -> pl.DataFrame:
+    """Columns are changed without their names, since Polars takes `*` or `^a$` for a pattern."""
+    return pl.DataFrame([change(c.name, c.alias("")).alias(c.name) for c in frame])
+
+
+def _spelled(column: pl.Series, is_computed: bool, places: int | None) -> pl.Series:
     if column.dtype == pl.List(pl.String):
         joined = column.list.join("; ")
         return joined.set(joined == "", None)
+    if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Duration, pl.Object):
+        return _objects_as_text(column)
     if not column.dtype.is_float():
-        texts = [None if cell is None else _cell_text(cell) for cell in column.to_list()]
-        return pl.Series(column.name, texts, pl.String)
-    places, largest = computed.get(column.name), column.abs().max()
+        return column
+    largest = column.abs().max()
     fits = isinstance(largest, float) and largest < 1e15
     if places and fits:
         return column.cast(pl.String).cast(pl.Decimal(38, places))
+    if places:
+        return pl.Series(
+            [None if x is None else show_cell(x, places) for x in column], dtype=pl.String
+        )
     if fits and (column == column.floor()).all() and not column.is_nan().any():
         return column.cast(pl.Int64)
-    shown = column.round_sig_figs(15) if column.name in computed else column
+    shown = column.round_sig_figs(15) if is_computed else column
+    if is_computed and not fits:  # A whole number keeps all of its digits.
+        shown = column.zip_with(column == column.floor(), shown)
     return shown.cast(pl.String).str.strip_suffix(".0")
+
+
+def _objects_as_text(column: pl.Series) -> pl.Series:
+    texts = [None if cell is None else _cell_text(cell) for cell in column.to_list()]
+    return pl.Series(column.name, texts, pl.String)
 
 
 def _cell_text(cell: object) -> str:
     if isinstance(cell, dict):
         return json.dumps(cell, ensure_ascii=False, default=str)
+    if isinstance(cell, float):
+        return repr(cell).removesuffix(".0")
     return cell.hex() if isinstance(cell, bytes) else show_cell(cell)
 
 
@@ -115,7 +127,7 @@ def _parquet(path: Path, frames: Iterable[pl.DataFrame], computed: Computed) -> 
     parts = []  # Polars cannot append to Parquet, but it can stream many parts into one.
     for index, frame in enumerate(frames):
         parts.append(path.with_name(f"{index}.part"))
-        objects = [_spelled(column, computed) for column in frame if column.dtype == pl.Object]
+        objects = [_objects_as_text(column) for column in frame if column.dtype == pl.Object]
         frame.with_columns(objects).write_parquet(parts[-1], compression="lz4", statistics=False)
     pl.scan_parquet(parts, glob=False).sink_parquet(path)
 
