@@ -105,22 +105,22 @@ class _Search(Generic[S]):
             self.stack = [[0] * size for size in sizes], [[0] * plies for _ in range(3)]
             self.table, self._entry_bytes = {}, 200 + 2 * deep_size(game.start)
             self._loop = negamax.loop(*rules, negamax.recall_from_dict, setitem, _Search._report)
-        self.stack[0][0][0] = game.start
+        self.stack[0][0][:] = game.start if compiled else [game.start] * plies
         self.stack[1][0][0], self.stack[1][1][0] = -2 * WIN, 2 * WIN
         self._ply = self._guesses = 0
         self._drawn: defaultdict[int, list[Explanation]] = defaultdict(list)
 
-    def size(self, quota: int) -> float:
+    def size(self) -> float:
         """The table forgets rather than outgrow its share, so memory never ends a search."""
         return 0
 
-    def _fit_table(self, quota: int) -> None:
+    def _fit_table(self) -> None:
         if not self.compiled:
             if len(self.table) * self._entry_bytes > self.plan.table_bytes:
                 self.table.clear()
             return
         rows = len(self.table)
-        while rows < max(4096, self.count + quota) and rows * 8 * 36 <= self.plan.table_bytes:
+        while rows < max(4096, 2 * self.count) and rows * 8 * 36 <= self.plan.table_bytes:
             rows *= 8
         if rows > len(self.table):
             import numpy as np
@@ -130,14 +130,14 @@ class _Search(Generic[S]):
 
     def advance(self, quota: int) -> Stop | None:
         plan, depth = self.plan, self.depths[0]
-        self._fit_table(quota)
+        self._fit_table()
         settings = depth, plan.prune, plan.table_bytes > 0, bool(plan.draw or plan.observe)
         watcher, tally = 0 if self.compiled else self, (self._ply, self.count, self._guesses)
         try:
             done, value, tally = self._loop(self.stack, self.table, watcher, settings, tally, quota)
         except TypeError:
             for position in self.stack[0][0] if plan.table_bytes else ():
-                check_hashable((self.game.key or _same)(position) if position else 0)
+                check_hashable((self.game.key or _same)(position))
             raise
         self._ply, self.count, self._guesses = tally
         if not done:
@@ -160,13 +160,12 @@ class _Search(Generic[S]):
         positions, _, children, _, _, cursors, ends, _ = self.stack[0]
         game, position, sign = self.game, positions[ply], -1 if ply % 2 else 1
         name = game.move_name(positions[ply - 1], position) if ply else "start"
-        bound = AT_MOST if how == TOO_LATE and value > 0 else AT_LEAST if how == TOO_LATE else how
-        relation = {AT_LEAST: "≥≤", AT_MOST: "≤≥"}.get(bound, "==")[ply % 2]
-        text = f"{name} {relation} {value_text(sign * value)}"
-        if how == RECALLED:
-            text = f"{name}: no better, by the table ({value_text(sign * value)})"
-        elif how != LEAF:
-            text = f"{'MIN' if ply % 2 else 'MAX'} {text}"
+        bound, source = how, {RECALLED: ", from the table", TOO_LATE: ", too slow to matter"}
+        if how in source:
+            bound = AT_LEAST if value >= self.stack[1][1][ply] else AT_MOST
+        relation = {AT_LEAST: ("≥ ", "≤ "), AT_MOST: ("≤ ", "≥ ")}.get(bound, ("", ""))[ply % 2]
+        player = "" if how == LEAF else "MIN " if ply % 2 else "MAX "
+        text = f"{player}{name}: {relation}{value_text(sign * value)}{source.get(how, '')}"
         unread = children[cursors[ply] : ends[ply + 1]] if how == AT_LEAST else []
         names = [game.move_name(position, child) for child in unread]
         cut = f"{'α' if ply % 2 else 'β'} cut-off"

@@ -8,6 +8,7 @@ from math import inf
 from typing import NamedTuple
 
 from zhice.errors import LimitError, ZhiceError
+from zhice.search.and_or import Reduction
 from zhice.search.problem import Packed, Problem, check_cost
 
 _MOST_DISCS, _MOST_CITIES = 31, 25
@@ -68,6 +69,25 @@ def hanoi(discs: int = 3) -> Problem[Pegs]:
         unpack=lambda state: tuple(state >> shift & 3 for shift in shifts),
     )
     return packed.problem((1,) * discs, goal=(3,) * discs, show=_joined, name_move=name_move)
+
+
+def hanoi_reduction(discs: int = 3) -> Reduction[tuple[Pegs, Pegs]]:
+    """To move the largest disc that must move: clear the way, move it, and bring the rest."""
+
+    def reduce(task: tuple[Pegs, Pegs]) -> Iterator[tuple[list[tuple[Pegs, Pegs]], int]]:
+        start, goal = task
+        at = next(at for at in range(discs) if start[at] != goal[at])
+        aside = (6 - start[at] - goal[at],) * (discs - at - 1)
+        before, after = start[: at + 1] + aside, goal[: at + 1] + aside
+        yield [(start, before), (before, after), (after, goal)], 0
+
+    tower = hanoi(discs)
+    return Reduction(
+        (tower.start, (3,) * discs),
+        reduce,
+        lambda task: any(state == task[1] for state, _ in tower.moves(task[0])),
+        show=lambda task: f"({_joined(task[0])}→{_joined(task[1])})",
+    )
 
 
 def _joined(pegs: Pegs) -> str:
@@ -131,17 +151,18 @@ def coins(start: str = "THT", goal: str = "TTT", flips: int = 3) -> Problem[tupl
     )
 
 
+def check_tour_size(cities: int) -> None:
+    if cities > _MOST_CITIES:
+        raise LimitError(f"an exact tour has at most {_MOST_CITIES} cities, not {cities:,}")
+
+
 def salesman(distances: Sequence[Sequence[float]], names: Sequence[str] = ()) -> Problem[Tour]:
     """The shortest round trip from the first city. An infinite distance means no road.
 
     A state is the city, and the set of those still to be entered as bits. The heuristic is a
     spanning tree of the unvisited cities, and the cheapest ways into it and home from it.
     """
-    count = len(distances)
-    if count > _MOST_CITIES:
-        raise LimitError(
-            f"an exact tour is searched for at most {_MOST_CITIES} cities, not {count}"
-        )
+    check_tour_size(count := len(distances))
     names = list(names) or [str(city + 1) for city in range(count)]
     if count < 2 or {len(names), *map(len, distances)} != {count}:
         raise ZhiceError("a tour needs a square table of distances between two or more cities")

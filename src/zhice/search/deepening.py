@@ -1,4 +1,4 @@
-"""Depth-first passes under a rising bound: IDA*, and iterative deepening. Memory is one path."""
+"""Depth-first passes in the memory of one path: IDA*, iterative deepening, generate-and-test."""
 
 from __future__ import annotations
 
@@ -8,9 +8,9 @@ from typing import Any, Generic
 
 from zhice.budget import Stop
 from zhice.explain import Observer
-from zhice.search.problem import Problem, S, diagnosing, space_of
+from zhice.search.problem import Problem, S, diagnose, space_of
 from zhice.search.result import shown
-from zhice.search.running import EMPTY, FOUND, FULL, PAUSED, compiled_loop
+from zhice.search.running import EMPTY, FOUND, FULL, PAUSED, UNLIMITED, compiled_loop
 from zhice.search.watching import SearchStep, lists_view
 
 
@@ -75,17 +75,17 @@ def _loop(moves: Any, is_goal: Any, estimate: Any, among: Any) -> Callable[..., 
 
 
 class Deepening(Generic[S]):
-    """The bound is on g + h if the search is `informed`, and else on the number of moves."""
+    """The bound rises on g + h, or else on the number of moves, from `depths[0]` to `depths[1]`."""
 
     def __init__(
         self,
         problem: Problem[S],
-        informed: bool,
-        deepest: float,
+        depths: tuple[int, int] | None,
         observe: Observer | None,
         compiled: bool,
     ) -> None:
-        self.problem, self.informed, self.deepest = problem, informed, deepest
+        first, self.deepest = depths or (problem.heuristic(problem.start), inf)
+        self.problem, self.informed = problem, depths is None
         self.observe, self.compiled = observe, compiled
         self.space = space = space_of(problem, compiled)
         self.count = self.generated = self.top = self.depth = 0
@@ -98,7 +98,7 @@ class Deepening(Generic[S]):
         else:
             self._loop = _loop(*space.functions, _among_listed)
         self._grow(64)
-        self._begin_pass(problem.heuristic(problem.start) if informed else 0)
+        self._begin_pass(first)
 
     def _grow(self, room: int) -> None:
         if self.compiled:
@@ -113,7 +113,7 @@ class Deepening(Generic[S]):
         states[0], costs[0], depths[0], self.top = self.space.start, 0, 0, 1
         self.bounds = (float(bound) if self.compiled else bound, inf)
 
-    def size(self, quota: int) -> float:
+    def size(self) -> float:
         return len(self.stack[0]) * (32 if self.compiled else 200)
 
     def advance(self, quota: int) -> Stop | None:
@@ -123,10 +123,13 @@ class Deepening(Generic[S]):
             return Stop.DEPTH
         tally = self.count, self.generated, self.top, self.depth
         quota = 1 if self.observe else quota
-        with diagnosing(self.problem, lambda: self._states(self.stack[3])):
+        try:
             outcome, tally, self.bounds = self._loop(
                 self.space.data, self.stack, tally, self.bounds, self.informed, quota
             )
+        except (TypeError, ValueError):
+            diagnose(self.problem, self._states(self.stack[3]))
+            raise
         self.count, self.generated, self.top, self.depth = tally
         if self.observe and outcome in (PAUSED, FOUND):
             self.observe(self._step(outcome == FOUND))
@@ -148,5 +151,6 @@ class Deepening(Generic[S]):
         waiting = self._states(self.stack[0][: self.top])[::-1]
         view = lists_view([*map(show, waiting)], [*map(show, path)], (len(waiting), len(path)))
         action = "Reach the goal" if found else f"{self.count}. Expand"
-        text = f"{action} {show(path[-1])} (bound {shown(self.bounds[0])})"
+        bound = f" (bound {shown(self.bounds[0])})" if self.bounds[0] < UNLIMITED else ""
+        text = f"{action} {show(path[-1])}{bound}"
         return SearchStep(text, [view], path[-1], waiting, path)

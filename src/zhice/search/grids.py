@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Unpack
 from zhice.errors import ZhiceError
 from zhice.search.problem import Packed, Problem
 from zhice.search.result import Result
-from zhice.search.strategies import Options, astar
+from zhice.search.strategies import RunOptions, astar
 
 Cell = tuple[int, int]
 Move = tuple[int, float]
@@ -199,7 +199,7 @@ class GridMap:
         return packed.problem(start, goal=goal, show="%d,%d".__mod__, impossible=blocked)
 
     def route(
-        self, start: Cell, goal: Cell, *, diagonal: bool = True, **options: Unpack[Options]
+        self, start: Cell, goal: Cell, *, diagonal: bool = True, **options: Unpack[RunOptions]
     ) -> Result[Cell]:
         """A shortest route, by A* over jumps. The counts are of jumps; the path has every cell."""
         found = astar(self._problem(start, goal, diagonal, _jumps), **options)

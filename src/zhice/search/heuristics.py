@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from math import inf, isclose
 from typing import Any, Generic, NamedTuple
@@ -55,8 +55,8 @@ class HeuristicCheck(Generic[S]):
 
 
 def check_heuristic(
-    start: S | Problem[S], *, most_states: int = 500_000, **parts: Any
-) -> HeuristicCheck[S]:
+    start: Hashable, *, most_states: int = 500_000, **parts: Any
+) -> HeuristicCheck[Any]:
     """Whether h is admissible and consistent on every state that can be reached.
 
     >>> line = {"moves": lambda n: [(n + 1, 1)] * (n < 3), "goal": 3}

@@ -10,13 +10,12 @@ from typing import Any, Generic, NamedTuple
 from zhice.budget import Stop
 from zhice.errors import ZhiceError
 from zhice.explain import Observer
-from zhice.search.problem import Problem, S, diagnosing, space_of
-from zhice.search.running import EMPTY, FOUND, FULL, PAUSED, compiled_loop
+from zhice.search.problem import Problem, S, diagnose, space_of
+from zhice.search.running import EMPTY, FOUND, PAUSED, UNLIMITED, compiled_loop
 from zhice.search.stores import STATE, Arrays, Containers
 from zhice.search.watching import expansion_step
 
 NEVER, IF_SHALLOWER, IF_CHEAPER = range(3)
-UNLIMITED = 2**62
 
 
 class Order(NamedTuple):
@@ -40,14 +39,18 @@ class Tally(NamedTuple):
     expanded: int = 0
     generated: int = 0
     tickets: int = 1
-    waiting: int = 1
+    taken: int = 0
     last: int = 0
     level: int = 0
     on_level: int = 0
     cut: int = 0
 
+    @property
+    def waiting(self) -> int:
+        return self.tickets - self.taken
 
-def _loop(*functions: Any) -> Callable[..., Any]:
+
+def _loop(padded: bool, *functions: Any) -> Callable[..., Any]:
     moves, is_goal, estimate, push, pop, mark_of, set_mark, close = functions
 
     def best_first(
@@ -56,17 +59,18 @@ def _loop(*functions: Any) -> Callable[..., Any]:
         for_moves, for_goal, for_estimate = data
         open_, closed, marks, facing = store
         by_depth, by_cost, by_estimate, reopen, deepest, width = order
-        expanded, generated, tickets, waiting, last, level, on_level, cut = tally
+        expanded, generated, tickets, taken, last, level, on_level, cut = tally
         paired, shortest, middle = meeting
         by_total, outcome, until = reopen == IF_CHEAPER, PAUSED, expanded + quota
-        while expanded < until:
-            if not waiting:
+        plain_sum = by_cost == 1 and by_estimate in (0, 1) and not by_depth
+        while expanded < until and tickets < room:
+            if taken == tickets:
                 outcome = EMPTY
                 break
             node = pop(open_)
-            waiting -= 1
+            taken += 1
             _, _, last, state, cost, depth, _, previous = node
-            if reopen and (cost if by_total else depth) > mark_of(marks, state, inf):
+            if reopen and (cost if by_total else depth) > mark_of(marks, state, 0):
                 continue  # A better way here was found after this one was queued.
             close(closed, last, node)
             if not paired and is_goal(for_goal, state):
@@ -79,34 +83,33 @@ def _loop(*functions: Any) -> Callable[..., Any]:
                     continue
             expanded += 1
             depth += 1
-            plain_mark = depth if reopen else 0
             for child, step in moves(for_moves, state, previous):
-                if step == inf:
-                    continue
                 if not step >= 0:
                     raise ValueError("a cost is negative")
+                if padded and step == inf:
+                    continue
                 generated += 1
-                total = cost + step
-                mark = total if by_total else plain_mark
+                mark = total = cost + step
+                if not by_total:
+                    mark = inf if total == inf else depth if reopen else 0
                 if mark < mark_of(marks, child, inf):
                     h = estimate(for_estimate, child) if by_estimate else 0
                     if not h < inf:
                         if h == inf:
                             continue  # The heuristic knows a dead end.
                         raise ValueError("an estimate is not a number")
-                    if tickets >= room:
-                        outcome, until = FULL, 0
-                        break
                     set_mark(marks, child, mark)
-                    f = by_cost * total + by_estimate * h
-                    if by_depth:
-                        f, h = by_depth * depth, f
+                    if plain_sum:
+                        f = total + h
+                    else:
+                        f = by_cost * total + by_estimate * h
+                        if by_depth:
+                            f, h = by_depth * depth, f
                     push(open_, (f, h, tickets, child, total, depth, last, state))
                     tickets += 1
-                    waiting += 1
                     if paired and total + mark_of(facing, child, inf) < shortest:
                         shortest, middle = total + mark_of(facing, child, inf), child
-        tally = expanded, generated, tickets, waiting, last, level, on_level, cut
+        tally = expanded, generated, tickets, taken, last, level, on_level, cut
         return outcome, tally, (paired, shortest, middle)
 
     return best_first
@@ -127,28 +130,31 @@ class BestFirst(Generic[S]):
         self.store: Arrays | Containers
         if compiled and problem.packed:
             self.store = Arrays(root, problem.packed.branching)
-            self.order = order._replace(by_cost=order.by_cost + 0.0, by_estimate=order[2] + 0.0)
-            self._loop = compiled_loop(_loop, *space.functions, *self.store.operations)
+            self._loop = compiled_loop(_loop, True, *space.functions, *self.store.operations)
         else:
             self.store = Containers(root)
-            self._loop = _loop(*space.functions, *self.store.operations)
+            self._loop = _loop(problem.packed is not None, *space.functions, *self.store.operations)
 
-    def size(self, quota: int) -> float:
-        return self.store.size(self.tally.tickets, quota)
+    def size(self) -> float:
+        return self.store.size(self.tally.tickets)
 
     def advance(self, quota: int) -> Stop | None:
         store, before = self.store, self.tally
-        store.reserve(before.tickets, quota)
+        store.reserve(before.tickets)
         parts = store.open, store.closed, store.marks, self.facing.store.marks
         quota = 1 if self.observe else quota
-        with diagnosing(self.problem, self._last_closed):
+        order: tuple[float, ...] = (*self.order,)  # Numba reads plain tuples much faster.
+        if self.compiled:  # One set of types, so that one compiled loop serves every order.
+            order = (order[0], float(order[1]), float(order[2]), *map(int, order[3:]))
+        try:
             outcome, tally, self.meeting = self._loop(
-                self.space.data, parts, self.order, before, self.meeting, quota, store.room
+                self.space.data, parts, order, (*before,), self.meeting, quota, store.room
             )
+        except (TypeError, ValueError):
+            diagnose(self.problem, self._last_closed())
+            raise
         self.tally = Tally(*tally)
         self.count, self.generated = tally[:2]
-        if outcome == FULL:
-            raise ZhiceError("a state has more moves than the `branching` of its packed form")
         if self.observe and isinstance(store, Containers) and outcome != EMPTY:
             self.observe(expansion_step(self, store, outcome == FOUND))
         if outcome == EMPTY and self.tally.cut:
@@ -187,11 +193,9 @@ class Bidirectional(Generic[S]):
         ahead.facing, behind.facing = behind, ahead
         self.meeting = (True, 0.0 if problem.start == problem.goal else inf, ahead.space.start)
         self.count = self.generated = self._turn = self._turn_ends = 0
-        for side in self.sides:
-            side.store.reserve(1, 1)
 
-    def size(self, quota: int) -> float:
-        return sum(side.size(quota) for side in self.sides)
+    def size(self) -> float:
+        return sum(side.size() for side in self.sides)
 
     def advance(self, quota: int) -> Stop | None:
         if self.count >= self._turn_ends:

@@ -82,4 +82,4 @@ def build(blank: int) -> tuple[list[int], Any]:
         _FILL.compiled(tables[group], seen, queue, home, blank)
 
     list(on_all_cores(fill, range(6)))
-    return homes, memoryview(tables.ravel())
+    return homes, tables.ravel().data

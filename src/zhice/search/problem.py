@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from math import inf
 from operator import call
@@ -149,13 +148,8 @@ def checked_moves(moves: Moves[S], state: S) -> list[tuple[S, float]]:
     return [move for move in found if move[1] < inf]
 
 
-@contextmanager
-def diagnosing(problem: Problem[S], suspects: Callable[[], Iterable[S]]) -> Iterator[None]:
-    """The fast loops check little. When one fails, look again at the states that it may have been on."""
-    try:
-        yield
-    except (TypeError, ValueError):
-        for state in suspects():
-            for child, _ in checked_moves(problem.moves, state):
-                checked_estimate(problem.heuristic, child)
-        raise
+def diagnose(problem: Problem[S], suspects: Iterable[S]) -> None:
+    """The fast loops check little. When one fails, this looks again at the states it was on."""
+    for state in suspects:
+        for child, _ in checked_moves(problem.moves, state):
+            checked_estimate(problem.heuristic, child)

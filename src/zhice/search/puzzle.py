@@ -29,13 +29,16 @@ class _Board(NamedTuple):
     table: Any
 
 
-def _slide(board: _Board, state: int, blank: int, cell: int, inside: bool) -> tuple[int, float]:
+def _slide(
+    board: _Board, state: int, previous: int, blank: int, cell: int, inside: bool
+) -> tuple[int, float]:
     if not inside:
         return state, inf
     high = board.ones << (board.bits - 1)
     low, differs = high - board.ones, state ^ (cell * board.ones)
     field = (~(((differs & low) + low) | differs) & high) >> (board.bits - 1)
-    return state + (blank - cell) * field, 1.0
+    child = state + (blank - cell) * field
+    return child, inf if child == previous else 1.0
 
 
 def _moves(board: _Board, state: int, previous: int) -> tuple[tuple[int, float], ...]:
@@ -47,10 +50,10 @@ def _moves(board: _Board, state: int, previous: int) -> tuple[tuple[int, float],
     blank = (folded & ((1 << board.bits) - 1)) ^ board.all_cells
     column = blank % width
     return (
-        _slide(board, state, blank, blank - 1, column > 0),
-        _slide(board, state, blank, blank - width, blank >= width),
-        _slide(board, state, blank, blank + 1, column < width - 1),
-        _slide(board, state, blank, blank + width, blank + width < board.cells),
+        _slide(board, state, previous, blank, blank - 1, column > 0),
+        _slide(board, state, previous, blank, blank - width, blank >= width),
+        _slide(board, state, previous, blank, blank + 1, column < width - 1),
+        _slide(board, state, previous, blank, blank + width, blank + width < board.cells),
     )
 
 
@@ -59,11 +62,11 @@ def _is_goal(board: _Board, state: int) -> bool:
 
 
 def _by_tile(board: _Board, state: int) -> int:
-    total, bits, table = 0, board.bits, board.table
-    mask = (1 << bits) - 1
-    for row in range(0, (board.cells - 1) << bits, 1 << bits):
-        total += table[row + (state & mask)]
-        state >>= bits
+    total, row, bits, table = 0, 0, board.bits, board.table
+    size = 1 << bits
+    while row < len(table):
+        total += table[row + (state & size - 1)]
+        state, row = state >> bits, row + size
     return total
 
 
@@ -172,16 +175,15 @@ def _packed(goal: Tiles, width: int, heuristic: str) -> Packed[Tiles]:
         most = 1 if heuristic == "misplaced" else cells
         away = (min(most, _apart(at, home, width)) for home in homes for at in range(1 << bits))
         table = array("B", away)
-    order = [goal[home] for home in homes]
+    fields, mask = [(goal[home], bits * at) for at, home in enumerate(homes)], (1 << bits) - 1
 
     def pack(tiles: Tiles) -> int:
-        return sum(tiles.index(tile) << (bits * field) for field, tile in enumerate(order))
+        return sum(tiles.index(tile) << shift for tile, shift in fields)
 
     def unpack(state: int) -> Tiles:
         tiles = [0] * cells
-        for tile in order:
-            state, cell = divmod(state, 1 << bits)
-            tiles[cell] = tile
+        for tile, shift in fields:
+            tiles[state >> shift & mask] = tile
         return tuple(tiles)
 
     ones = sum(1 << (bits * field) for field in range(cells - 1))

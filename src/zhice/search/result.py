@@ -24,13 +24,15 @@ def counted(number: int, noun: str) -> str:
 class Result(Generic[S]):
     """With no `path`, `stop` tells "there is none" (`Stop.EXHAUSTED`) from a limit.
 
-    `generated` counts every successor, those seen before included, and not the start.
+    `depth` is that of the goal in the search tree. `generated` counts the successors made, those
+    seen before included, and not the start.
     """
 
     problem: Problem[S] = field(repr=False)
     stop: Stop
     path: list[S] | None = None
     cost: float = inf
+    depth: int = 0
     expanded: int = 0
     generated: int = 0
     seconds: float = 0.0
@@ -54,19 +56,19 @@ class Result(Generic[S]):
     @property
     def penetrance(self) -> float | None:
         """P = L / T: the share of the generated nodes that lie on the path."""
-        return self.length / self.generated if self.length and self.generated else None
+        return self.depth / self.generated if self.depth else None
 
     @property
     def branching_factor(self) -> float | None:
         """The B for which B + B² + ... + B^L = T."""
-        if not self.length:
+        if not self.depth:
             return None
-        if self.generated <= self.length:
+        if self.generated <= self.depth:
             return 1.0
-        low, high = 1.0, self.generated ** (1 / self.length)
+        low, high = 1.0, float(self.generated ** (1 / self.depth))
         while high - low > 1e-12 * high:
             b = (low + high) / 2
-            too_few = b * expm1(self.length * log(b)) / (b - 1) < self.generated
+            too_few = b * expm1(self.depth * log(b)) / (b - 1) < self.generated
             low, high = (b, high) if too_few else (low, b)
         return high
 
@@ -96,8 +98,12 @@ class Result(Generic[S]):
             **{name: getattr(self, name) for name in names.split()},
         }
 
-    def __str__(self) -> str:
+    @property
+    def work(self) -> str:
         work = f"{self.expanded:,} expanded, {self.generated:,} generated"
         if self.penetrance and self.branching_factor:
             work += f", penetrance {self.penetrance:.3g}, branching {self.branching_factor:.3g}"
-        return f"{self.verdict} ({work})"
+        return work
+
+    def __str__(self) -> str:
+        return f"{self.verdict} ({self.work})"

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
+from math import inf
 from typing import Any
 
 from zhice.errors import ZhiceError, did_you_mean
-from zhice.search.problem import Problem, S, check_cost, no_estimate
+from zhice.search.classics import Tour, check_tour_size, salesman
+from zhice.search.problem import Problem, S, check_cost, check_hashable, no_estimate
 
 
 class Roads:
@@ -42,10 +44,7 @@ class Roads:
         self, start: S, goal: S, heuristic: Callable[[S], float] | Mapping[S, float] | None = None
     ) -> Problem[S]:
         """`heuristic` estimates the cost to the goal; a place that a mapping lacks counts 0."""
-        for place in (start, goal):
-            if place not in self.onward and place not in self.back:
-                hint = did_you_mean(str(place), map(str, self.onward.keys() | self.back.keys()))
-                raise ZhiceError(f"there is no place {place!r}" + f"; {hint}" * bool(hint))
+        self._check(start, goal)
         if isinstance(heuristic, Mapping):
             heuristic = defaultdict(int, heuristic).__getitem__
         return Problem(
@@ -56,3 +55,23 @@ class Roads:
             goal,
             self.back.__getitem__,
         )
+
+    def tour(self, start: Any = None) -> Problem[Tour]:
+        """A round trip that enters each place once, from `start` or else the first place."""
+        places = list(dict.fromkeys([*self.onward, *self.back]))
+        if start is not None:
+            self._check(start)
+            places.sort(key=lambda place: place != start)
+        check_tour_size(len(places))
+        table = [
+            [min((cost for to, cost in self.onward[a] if to == b), default=inf) for b in places]
+            for a in places
+        ]
+        return salesman(table, [*map(str, places)])
+
+    def _check(self, *places: Any) -> None:
+        for place in places:
+            check_hashable(place)
+            if place not in self.onward and place not in self.back:
+                hint = did_you_mean(str(place), map(str, [*self.onward, *self.back]))
+                raise ZhiceError(f"there is no place {place!r}" + f"; {hint}" * bool(hint))

@@ -14,6 +14,7 @@ from zhice.accel import Kernel, pays
 from zhice.budget import Budget, Meter, Stop
 
 DEFAULT_BUDGET = Budget(megabytes=2048)  # An endless space must not take the machine down.
+UNLIMITED = 2**62
 PAUSED, FOUND, EMPTY, FULL = range(4)  # Why a loop returned.
 
 _PIECE_SECONDS = 0.01
@@ -26,8 +27,8 @@ class Run(Protocol):
 
     count: int
 
-    def size(self, quota: int) -> float:
-        """The bytes held after `quota` more units of work."""
+    def size(self) -> float:
+        """The bytes that the next piece of work needs."""
 
     def advance(self, quota: int) -> Stop | None:
         """Do at most this much work. None means that there is more to do."""
@@ -50,8 +51,8 @@ def drive(
         compiled = True
     run, quota = begin(bool(compiled)), 1
     while True:
-        quota = max(quota, 256) if compiled else min(quota, _MOST_IN_PYTHON)
-        if stop := meter.exceeded(count=run.count, size=run.size(quota)):
+        quota = min(max(quota, 4096), 2**17) if compiled else min(quota, _MOST_IN_PYTHON)
+        if stop := meter.exceeded(count=run.count, size=run.size()):
             return run, stop
         started = monotonic()
         stop = run.advance(ceil(min(quota, meter.budget.count - run.count)))
@@ -60,7 +61,7 @@ def drive(
             _spent_in_python[kernel] += took
         if stop:
             return run, stop
-        quota = max(1, min(quota * 2, run.count) if took < _PIECE_SECONDS else quota // 2)
+        quota = max(1, int(quota * min(8, _PIECE_SECONDS / (took + 1e-9))))
         if compiled is None and pays(_spent_in_python[kernel]):
             if not _load(lambda: begin(True).advance(1), kernel, meter):
                 return run, Stop.TIME
@@ -85,9 +86,9 @@ def _load(warm_up: Callable[[], object], kernel: Hashable, meter: Meter) -> bool
 
 
 @cache
-def compiled_loop(build: Callable[..., Any], *functions: Callable[..., Any]) -> Any:
-    """The loop that `build` closes over these functions, compiled."""
-    return Kernel(build(*functions)).compiled
+def compiled_loop(build: Callable[..., Any], *parts: object) -> Any:
+    """The loop that `build` closes over these functions and constants, compiled."""
+    return Kernel(build(*parts)).compiled
 
 
 def deep_size(value: object, levels: int = 3) -> int:

@@ -18,6 +18,11 @@ _SYMMETRIES = [itemgetter(*map(int, s)) for t in _TURNS for s in (t, t[6:] + t[3
 _MOST_COINS = 1000
 
 
+def open_lines(board: str, player: str) -> int:
+    other = "O" if player == "X" else "X"
+    return sum(other not in line(board) for line in _LINES)
+
+
 def tic_tac_toe(played: str = "") -> Game[str]:
     """Cells are numbered 1 to 9 as one reads. X is first.
 
@@ -28,8 +33,8 @@ def tic_tac_toe(played: str = "") -> Game[str]:
     ('.O..X....', 2)
     """
 
-    def players(board: str) -> str:
-        return "XO" if board.count(".") % 2 else "OX"
+    def players(board: str) -> tuple[str, str]:
+        return ("X", "O") if board.count(".") % 2 else ("O", "X")
 
     def moves(board: str) -> list[str]:
         mark = players(board)[0]
@@ -43,7 +48,7 @@ def tic_tac_toe(played: str = "") -> Game[str]:
 
     def evaluate(board: str) -> int:
         own, other = players(board)
-        return sum((other not in line(board)) - (own not in line(board)) for line in _LINES)
+        return open_lines(board, own) - open_lines(board, other)
 
     def key(board: str) -> tuple[str, ...]:
         return min(tuple(turned(board)) for turned in _SYMMETRIES)

@@ -6,6 +6,7 @@ arrivals, so runs repeat and states are never compared.
 
 from __future__ import annotations
 
+from functools import cache
 from heapq import heappop, heappush
 from itertools import chain
 from operator import setitem
@@ -22,18 +23,18 @@ class Containers:
     """A heap of nodes, a dict from ticket to closed node, and a dict from state to mark."""
 
     operations: Any = (heappush, heappop, dict.get, setitem, setitem)
-    room = 2**62
+    room = 2**30 - 1
 
     def __init__(self, root: Node) -> None:
         self.open, self.closed, self.marks = [root], {0: root}, {root[STATE]: 0}
         self._measured = self._state_bytes = 0
 
-    def size(self, tickets: int, quota: int) -> float:
+    def size(self, tickets: int) -> float:
         if tickets > 64 + self._measured * 1.25 and self.open:  # States may grow with depth.
             self._measured, self._state_bytes = tickets, deep_size(self.open[-1][STATE])
         return tickets * (380 + self._state_bytes)
 
-    def reserve(self, tickets: int, quota: int) -> None:
+    def reserve(self, tickets: int) -> None:
         """Containers grow by themselves."""
 
     def least_key(self) -> Any:
@@ -54,34 +55,35 @@ class Containers:
 class Arrays:
     """A binary heap whose row 0 holds its length, the nodes by ticket, and a hash table."""
 
-    _ROW_BYTES = (24 + 40 + 2 * 16) * 1.5  # While they grow, the old arrays are held too.
+    _ROW_BYTES = 24 + 40 + 2 * 16
 
     def __init__(self, root: Node, branching: int) -> None:
-        import numpy as np
-
         self.operations: Any = (_push, _pop, _mark_of, _set_mark, _close)
-        self.branching, self.room = branching, 0
-        heap = np.zeros(2, [("key", "f8"), ("tie", "f8"), ("ticket", "i8")])
-        whole = [(name, "i8") for name in ("state", "depth", "parent", "previous")]
-        nodes = np.zeros(1, [*whole, ("cost", "f8")])
-        heap[0], heap[1], nodes[0] = (0, 0, 1), root[:3], (root[STATE], 0, -1, root[STATE], 0)
-        self.open, self.closed = (heap, nodes), 0
-        self.marks = np.array([(~root[STATE], 0)], [("key", "i8"), ("mark", "f8")])
+        self.branching, self.closed = branching, 0
+        self._allocate(max(2048, 1 << (4 * branching).bit_length()))
+        heap, nodes = self.open
+        _PLANT.compiled(heap, nodes, self.marks, float(root[KEY]), float(root[TIE]), root[STATE])
 
-    def _room_for(self, tickets: int, quota: int) -> int:
-        return max(self.room, 2048, 1 << (tickets + quota * self.branching + 1).bit_length())
-
-    def size(self, tickets: int, quota: int) -> float:
-        return self._room_for(tickets, quota) * self._ROW_BYTES
-
-    def reserve(self, tickets: int, quota: int) -> None:
+    def _allocate(self, rows: int) -> None:
         import numpy as np
 
-        if (room := self._room_for(tickets, quota)) > self.room:
-            heap, nodes = (np.empty(room + 1, rows.dtype) for rows in self.open)
-            marks = np.zeros(2 * room, self.marks.dtype)
-            _MOVE_IN.compiled(*self.open, self.marks, heap, nodes, marks, tickets)
-            self.room, self.open, self.marks = room, (heap, nodes), marks
+        heap, nodes, marks = _row_types()
+        self.open = np.empty(rows + 1, heap), np.empty(rows, nodes)
+        self.marks = np.zeros(4 * rows, "i8").view(marks)
+        self.rows, self.room = rows, rows - self.branching  # Below `room`, an expansion fits.
+
+    def _next_rows(self) -> int:
+        return self.rows * (4 if self.rows < 2**18 else 2)
+
+    def size(self, tickets: int) -> float:
+        """While the arrays grow, the old ones are held too."""
+        return (self.rows + self._next_rows() * (tickets >= self.room)) * self._ROW_BYTES
+
+    def reserve(self, tickets: int) -> None:
+        if tickets >= self.room:
+            old = *self.open, self.marks
+            self._allocate(self._next_rows())
+            _MOVE_IN.compiled(*old, *self.open, self.marks, tickets)
 
     def least_key(self) -> float:
         return float(self.open[0][1]["key"])
@@ -92,6 +94,15 @@ class Arrays:
     def link(self, ticket: int) -> tuple[int, float, int]:
         state, _, parent, _, cost = self.open[1].item(ticket)
         return state, cost, parent
+
+
+@cache
+def _row_types() -> list[Any]:
+    import numpy as np
+
+    node = [*((name, "i8") for name in ("state", "depth", "parent", "previous")), ("cost", "f8")]
+    heap = [("key", "f8"), ("tie", "f8"), ("ticket", "i8")]
+    return [np.dtype(fields) for fields in (heap, node, [("key", "i8"), ("mark", "f8")])]
 
 
 def _before(key: float, tie: float, ticket: int, row: Any) -> Any:
@@ -109,6 +120,8 @@ def _rise(heap: Any, at: int, key: float, tie: float, ticket: int) -> None:
 
 def _push(store: Any, node: Node) -> None:
     heap, nodes = store
+    if node[2] >= len(nodes):
+        raise IndexError("a state has more moves than the `branching` of its packed form")
     row = nodes[node[2]]
     row.state, row.cost, row.depth, row.parent, row.previous = node[3:]
     heap[0].ticket += 1
@@ -153,6 +166,12 @@ def _close(closed: int, ticket: int, node: Node) -> None:
     """Each node has had its row since it was pushed."""
 
 
+def _plant(heap: Any, nodes: Any, marks: Any, key: float, tie: float, state: int) -> None:
+    heap[0].ticket = 0
+    _push((heap, nodes), (key, tie, 0, state, 0.0, 0, -1, state))
+    _set_mark(marks, state, 0.0)
+
+
 def _move_in(
     heap: Any, nodes: Any, marks: Any, new_heap: Any, new_nodes: Any, new_marks: Any, tickets: int
 ) -> None:
@@ -165,4 +184,4 @@ def _move_in(
             _set_mark(new_marks, ~row.key, row.mark)
 
 
-_MOVE_IN = Kernel(_move_in)
+_PLANT, _MOVE_IN = Kernel(_plant), Kernel(_move_in)

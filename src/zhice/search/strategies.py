@@ -2,29 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import fields, replace
 from functools import partial
 from math import inf
 from random import Random
-from typing import Any, Protocol, TypedDict, Unpack
+from typing import Any, Protocol, TypedDict, Unpack, overload
 
 from zhice.budget import Budget, Stop
 from zhice.errors import ZhiceError, did_you_mean, listing
 from zhice.explain import Observer
-from zhice.search.climbing import Walk, climb, every_path
+from zhice.search.climbing import Climb
 from zhice.search.deepening import Deepening
 from zhice.search.open_closed import (
     IF_CHEAPER,
     IF_SHALLOWER,
-    UNLIMITED,
     BestFirst,
     Bidirectional,
     Order,
 )
-from zhice.search.problem import Moves, Problem, S, check_hashable, checked_estimate
+from zhice.search.problem import Moves, Problem, S, check_hashable, checked_estimate, no_estimate
 from zhice.search.result import Result
-from zhice.search.running import DEFAULT_BUDGET, drive
+from zhice.search.running import DEFAULT_BUDGET, UNLIMITED, drive
 from zhice.search.stores import Containers
 from zhice.search.watching import search_tree
 
@@ -40,8 +39,8 @@ _ORDERS = {
     "astar": Order(by_cost=1, by_estimate=1, reopen=IF_CHEAPER),
     "beam": Order(by_depth=1, by_cost=1, by_estimate=1, reopen=IF_CHEAPER, width=100),
 }
-_WALKS = ("generate-and-test", "hill-climbing")
-STRATEGIES = (*_ORDERS, "iterative-deepening", "ida-star", "bidirectional", *_WALKS)
+_DEEPENING = ("iterative-deepening", "ida-star", "generate-and-test")
+STRATEGIES = (*_ORDERS, "bidirectional", *_DEEPENING, "hill-climbing")
 _LEVELLED = [name for name, order in _ORDERS.items() if order.by_depth]
 SETTINGS = {
     "depth": (*_LEVELLED, "iterative-deepening", "generate-and-test"),
@@ -52,8 +51,17 @@ SETTINGS = {
 _PARTS = frozenset(field.name for field in fields(Problem))
 
 
-class Options(TypedDict, total=False):
-    """The parts of a `Problem`, then what all strategies take, then the `SETTINGS` of some."""
+class RunOptions(TypedDict, total=False):
+    """What every strategy takes."""
+
+    budget: Budget
+    observe: Observer | None
+    draw: bool
+    compiled: bool | None
+
+
+class Options(RunOptions, total=False):
+    """The parts of a `Problem`, and then the `SETTINGS` of some strategies."""
 
     moves: Moves[Any]
     is_goal: Callable[[Any], bool]
@@ -62,10 +70,6 @@ class Options(TypedDict, total=False):
     moves_back: Moves[Any]
     show: Callable[[Any], str]
     name_move: Callable[[Any, Any], str]
-    budget: Budget
-    observe: Observer | None
-    draw: bool
-    compiled: bool | None
     depth: int
     width: int
     weight: float
@@ -76,17 +80,18 @@ class Options(TypedDict, total=False):
     seed: int
 
 
-def problem_from(start: S | Problem[S], parts: dict[str, Any]) -> Problem[S]:
+def problem_from(start: Hashable, parts: dict[str, Any]) -> Problem[Any]:
     """A problem from its parts, or a given one with some parts changed."""
     if "goal" in parts and "is_goal" not in parts:
         goal = parts["goal"]
         parts["is_goal"] = lambda state: state == goal
     if isinstance(start, Problem):
         if parts.keys() & {"moves", "is_goal"}:  # What was known of the old problem is void.
-            parts = {"impossible": "", "goal": None, "moves_back": None} | parts
+            void = {"impossible": "", "goal": None, "moves_back": None, "heuristic": no_estimate}
+            parts = void | parts
         if parts.keys() - {"show", "name_move"}:
             parts["packed"] = None
-        problem: Problem[S] = replace(start, **parts) if parts else start
+        problem = replace(start, **parts) if parts else start
     elif "moves" in parts and "is_goal" in parts:
         problem = Problem(start, **parts)
     else:
@@ -95,8 +100,8 @@ def problem_from(start: S | Problem[S], parts: dict[str, Any]) -> Problem[S]:
     return problem
 
 
-def solve(start: S | Problem[S], strategy: str = "astar", **options: Unpack[Options]) -> Result[S]:
-    """Search with one of the `STRATEGIES`.
+def solve(start: Hashable, strategy: str = "astar", **options: Unpack[Options]) -> Result[Any]:
+    """Search from a state or a `Problem`, with one of the `STRATEGIES`.
 
     `observe` is told of each step, and `draw` keeps the search tree; both keep the run in Python.
     `compiled` forces or forbids compiling a packed problem.
@@ -108,23 +113,23 @@ def solve(start: S | Problem[S], strategy: str = "astar", **options: Unpack[Opti
     problem = problem_from(start, {name: given.pop(name) for name in _PARTS & given.keys()})
     meter = given.pop("budget", DEFAULT_BUDGET).start()
     observe, draw, compiled = (given.pop(name, None) for name in ("observe", "draw", "compiled"))
-    _check_settings(strategy, given)
+    check_settings(strategy, given)
     if problem.impossible:
         return Result(problem, Stop.EXHAUSTED)
     checked_estimate(problem.heuristic, problem.start)
     begin, packed, kernel = _beginning(problem, strategy, observe, given), problem.packed, None
-    if packed and packed.fits and not (observe or draw or strategy in _WALKS):
+    if packed and packed.fits and not (observe or draw or strategy == "hill-climbing"):
         kernel = (getattr(begin, "func", None), packed.moves, packed.is_goal, packed.heuristic)
     run, stop = drive(begin, meter, kernel, compiled)
     path, cost = run.solution() if stop is Stop.FOUND else (None, inf)
     tree = None
     if draw and isinstance(run, BestFirst) and isinstance(run.store, Containers):
         tree = search_tree(run, run.store, stop is Stop.FOUND)
-    work = run.count, run.generated, meter.elapsed, run.compiled
+    work = len(path) - 1 if path else 0, run.count, run.generated, meter.elapsed, run.compiled
     return Result(problem, stop, path, cost, *work, tree)
 
 
-def _check_settings(strategy: str, given: dict[str, Any]) -> None:
+def check_settings(strategy: str, given: dict[str, Any]) -> None:
     if strategy not in STRATEGIES:
         hint = did_you_mean(strategy, STRATEGIES, f"choose {listing(STRATEGIES, 'or', 20)}")
         raise ZhiceError(f"there is no strategy {strategy!r}; {hint}")
@@ -144,7 +149,6 @@ def _check_settings(strategy: str, given: dict[str, Any]) -> None:
 def _beginning(
     problem: Problem[S], strategy: str, observe: Observer | None, given: dict[str, Any]
 ) -> Callable[[bool], Any]:
-    deepest = given.get("depth", inf)
     if order := _ORDERS.get(strategy):
         if "depth" in given and not order.reopen:  # Or a long way in would hide a short one.
             order = order._replace(reopen=IF_SHALLOWER)
@@ -152,20 +156,22 @@ def _beginning(
         return partial(BestFirst, problem, order._replace(**changes) if given else order, observe)
     if strategy == "bidirectional":
         return partial(Bidirectional, problem, observe)
-    if strategy == "generate-and-test":
-        return lambda _: Walk(problem, observe, partial(every_path, deepest=deepest))
     if strategy == "hill-climbing":
-        usual = {"backtrack": False, "jumps": 0, "restarts": 0, "random_start": None, "seed": 0}
-        return lambda _: Walk(problem, observe, partial(climb, **usual | given))
-    return partial(Deepening, problem, strategy == "ida-star", deepest, observe)
+        return lambda _: Climb(problem, observe, **given)
+    deepest = given.get("depth", UNLIMITED)
+    first = {"iterative-deepening": 0, "generate-and-test": deepest}.get(strategy)
+    return partial(Deepening, problem, None if first is None else (first, deepest), observe)
 
 
 class Strategy(Protocol):
-    def __call__(self, start: S | Problem[S], **options: Unpack[Options]) -> Result[S]: ...
+    @overload
+    def __call__(self, start: Problem[S], **options: Unpack[Options]) -> Result[S]: ...
+    @overload
+    def __call__(self, start: S, **options: Unpack[Options]) -> Result[S]: ...
 
 
 def _strategy(name: str, summary: str) -> Strategy:
-    def search(start: S | Problem[S], **options: Unpack[Options]) -> Result[S]:
+    def search(start: Hashable, **options: Unpack[Options]) -> Result[Any]:
         return solve(start, name, **options)
 
     search.__name__ = search.__qualname__ = name.replace("-", "_")

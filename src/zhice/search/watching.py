@@ -33,7 +33,7 @@ def lists_view(waiting: Sequence[str], done: Sequence[str], sizes: tuple[int, in
     """The head of OPEN and the tail of CLOSED."""
     head = [*waiting[:_MOST_LISTED], *["..."] * (sizes[0] > _MOST_LISTED)]
     tail = [*["..."] * (sizes[1] > _MOST_LISTED), *done[-_MOST_LISTED:]]
-    rows = [["OPEN", sizes[0], ", ".join(head)], ["CLOSED", sizes[1], ", ".join(tail)]]
+    rows: Any = [["OPEN", sizes[0], " | ".join(head)], ["CLOSED", sizes[1], " | ".join(tail)]]
     return Table(["list", "size", "nodes"], rows)
 
 
