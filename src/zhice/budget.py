@@ -19,6 +19,8 @@ class Stop(StrEnum):
     DEPTH = "depth limit"
     WIDTH = "width limit"
     STUCK = "local minimum"
+    STAGNANT = "no more improvement"
+    CONVERGED = "no diversity left"
     INTERRUPTED = "interrupted"
 
 

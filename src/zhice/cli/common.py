@@ -5,21 +5,17 @@ from __future__ import annotations
 import json
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from time import monotonic
 from typing import TYPE_CHECKING, Any
 
 from zhice.errors import CaseError, ZhiceError
+from zhice.explain.progress import progress as progress
 from zhice.tables import Spelling, fold, read_cell
 
 if TYPE_CHECKING:
     from zhice.explain import Step
     from zhice.knowledge import KnowledgeBase
     from zhice.tables.reader import Options
-
-_QUIET_SECONDS = 1.0
 
 
 def note(message: object) -> None:
@@ -141,24 +137,3 @@ def save(path: Path, text: str, *inputs: Path | None) -> None:
 def refuse_overwrite(output: Path, *inputs: Path | None) -> None:
     if output.exists() and any(given and output.samefile(given) for given in inputs):
         raise ZhiceError(f"{output} is being read; write the result to another file")
-
-
-@contextmanager
-def progress(label: str) -> Iterator[Callable[[float], None]]:
-    """Yields a function to tell the share that is done. A terminal shows a bar on long runs."""
-    started = monotonic()
-    bars: list[tuple[Any, Any]] = []
-    with ExitStack() as stack:
-
-        def report(share: float) -> None:
-            if not bars and monotonic() - started > _QUIET_SECONDS and sys.stderr.isatty():
-                from rich.console import Console
-                from rich.markup import escape
-                from rich.progress import Progress
-
-                bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
-                bars.append((stack.enter_context(bar), bar.add_task(escape(label), total=1)))
-            for bar, task in bars:
-                bar.update(task, completed=share)
-
-        yield report
