@@ -239,6 +239,28 @@ def _easy_ai(played, depth):
     return np.sign(player.alpha)
 
 
+def _hand_written(played, depth):
+    """The rules that easyAI is given, as a plain `Game`: no threats, symmetry or compiling."""
+    columns = [(1 << 7 * column, 32 << 7 * column) for column in (3, 2, 4, 1, 5, 0, 6)]
+
+    def moves(position):
+        own, stones = position
+        return [(own ^ stones, stones | stones + low) for low, top in columns if not stones & top]
+
+    def outcome(position):
+        last = position[0] ^ position[1]
+        for way in (1, 6, 7, 8):
+            pairs = last & last >> way
+            if pairs & pairs >> 2 * way:
+                return -1
+        return None
+
+    own = stones = 0
+    for column in played:
+        own, stones = own ^ stones, stones | stones + (1 << 7 * (int(column) - 1))
+    return search.alpha_beta(search.Game((own, stones), moves, outcome), depth=depth).outcome or 0
+
+
 def alpha_beta(report: Report) -> None:
     positions, depth = _positions(report, "L1_R1")[:20] if report.data else [], 10
     games = [replace(search.connect_four(played), evaluate=None) for played, _ in positions]
@@ -248,10 +270,12 @@ def alpha_beta(report: Report) -> None:
 
     if games:
         runners = {"python": partial(ours, False), "compiled": partial(ours, True)}
+        runners["plain"] = lambda: [_hand_written(played, depth) for played, _ in positions]
         times = _race({**runners, "easyAI": lambda: [_easy_ai(p, depth) for p, _ in positions]}, 2)
         peer, job = {"easyAI": times["easyAI"]}, f"20 Connect Four openings to depth {depth}"
         report.faster(f"{job}, as Python", times["python"], peer, 2)
         report.faster(f"{job}, compiled", times["compiled"], peer, 100)
+        report.faster(f"{job}, rules written by a user", times["plain"], peer)
 
 
 def solving_connect_four(report: Report) -> None:

@@ -63,6 +63,11 @@ def test_a_tour_of_points_or_of_a_square_table(cli, write, table, length):
     assert answer(cli, "salesman", write("t.csv", table))["cost"] == length
 
 
+def test_places_that_differ_only_in_case_are_pointed_out(cli, write):
+    run = cli("search", "salesman", write("r.csv", ROADS + "d,A,1\n"))
+    assert "'D' and 'd' are taken as different places" in run.err
+
+
 def test_estimates_are_checked(cli, write):
     words = "route", write("r.csv", ROADS), "--from", "A", "--to", "D", "--check-heuristic"
     run = cli("search", *words, "--estimates", write("h.csv", "town,h\nA,1\nB,9\n"))

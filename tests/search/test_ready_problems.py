@@ -2,6 +2,8 @@ from dataclasses import replace
 from itertools import pairwise, permutations
 from math import dist, inf
 from random import Random
+from threading import Event
+from types import SimpleNamespace
 
 import pytest
 
@@ -186,3 +188,17 @@ def test_a_new_goal_voids_the_old_heuristic():
     assert (
         search.astar(puzzle, goal=goal).expanded == search.uniform_cost(puzzle, goal=goal).expanded
     )
+
+
+def test_a_time_limit_does_not_wait_for_the_compiler(monkeypatch):
+    monkeypatch.setattr(running, "_spent_in_python", running.defaultdict(lambda: 60.0))
+    compiler = Event()
+
+    def begin(compiled):
+        if compiled:
+            compiler.wait()
+        return SimpleNamespace(count=0, size=int, advance=lambda _: None, compiled=compiled)
+
+    run, stop = running.drive(begin, Budget(seconds=0.02).start(), "slow to compile")
+    compiler.set()
+    assert (run.compiled, stop) == (False, Stop.TIME)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from argparse import Namespace
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import permutations
 from math import dist
 from pathlib import Path
@@ -42,7 +42,19 @@ def read_roads(path: Path, args: Namespace) -> Roads:
         return Roads(roads + back, directed=True)
     columns = named or _road_columns(path, _named_columns(source))
     rows = _rows(path, source, dict(zip(columns, (_PLACE, _PLACE, _COST), strict=False)), args)
-    return Roads(rows if len(columns) == 3 else [(*row, 1) for row in rows], directed=args.directed)
+    _note_twins(path, dict.fromkeys(place for row in rows for place in row[:2]))
+    roads = rows if len(columns) == 3 else [(*row, 1) for row in rows]
+    return Roads(roads, directed=args.directed)
+
+
+def _note_twins(path: Path, places: Iterable[str]) -> None:
+    """`a` and `A` may be two places, but `Xian` and `xian` are more likely a slip."""
+    first: dict[str, str] = {}
+    for place in places:
+        key = place if place.isdecimal() and place.isascii() else fold(place).rstrip(".。")
+        if (twin := first.setdefault(key, place)) != place:
+            common.note(f"{path}: {twin!r} and {place!r} are taken as different places")
+            return
 
 
 def _between_all(path: Path, source: Source, args: Namespace) -> list[tuple[Any, ...]]:

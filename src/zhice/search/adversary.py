@@ -52,28 +52,38 @@ def _plain_rules(game: Game[S], ordering: bool) -> tuple[Callable[..., Any], ...
     """A user's functions as the loop needs them, with their answers checked."""
     moves, result, score = game.moves, game.outcome or game.result, game.evaluate
 
-    def evaluate(position: S) -> float:
-        value: Any = score(position) if score else 0
+    def evaluate(position: S) -> Any:
+        value: Any = score and score(position)
         if value is None or isinstance(value, str) or not -DECIDED < value < DECIDED:
             raise ZhiceError(
                 f"evaluate({brief(position)}) gives {brief(value)}, not a number within ±1e11; "
                 "report a win or a loss through `outcome`"
             )
-        return value  # type: ignore[no-any-return]
+        return value
 
     def outcome(position: S) -> int | None:
-        if (value := result(position)) not in (None, 1, 0, -1) or isinstance(value, bool):
+        value = result(position)
+        if value is not None and (value not in (1, 0, -1) or isinstance(value, bool)):
             raise ZhiceError(
                 f"outcome({brief(position)}) gives {brief(value)}, not 1, 0, -1 or None; "
                 "give points through `evaluate`"
             )
         return value
 
-    def candidates(position: S, out: list[S], at: int) -> int:
-        out[at:] = sorted(moves(position), key=evaluate) if ordering and score else moves(position)
+    def unordered(position: S, out: list[S], at: int) -> int:
+        out[at:] = moves(position)
         return len(out)
 
-    return candidates, outcome, evaluate
+    def ordered(position: S, out: list[S], at: int) -> int:
+        out[at:] = sorted(moves(position), key=evaluate)
+        return len(out)
+
+    return (
+        ordered if ordering and score else unordered,
+        unordered,
+        outcome,
+        evaluate if score else _level,
+    )
 
 
 class _Search(Generic[S]):
@@ -85,7 +95,12 @@ class _Search(Generic[S]):
         self.answer: Decision[S] | None = None
         packed = game.packed if plan.ordering else None
         if packed:
-            rules: Any = (packed.candidates, game.outcome, game.evaluate or _level)
+            rules: Any = (
+                packed.candidates,
+                packed.candidates,
+                game.outcome,
+                game.evaluate or _level,
+            )
         else:
             rules = _plain_rules(game, plan.ordering)
         rules, plies = (*rules, game.key or _same), plan.depths[-1] + 2

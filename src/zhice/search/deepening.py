@@ -84,7 +84,7 @@ class Deepening(Generic[S]):
         observe: Observer | None,
         compiled: bool,
     ) -> None:
-        first, self.deepest = depths or (problem.heuristic(problem.start), inf)
+        self.deepest = depths[1] if depths else inf
         self.problem, self.informed = problem, depths is None
         self.observe, self.compiled = observe, compiled
         self.space = space = space_of(problem, compiled)
@@ -98,7 +98,7 @@ class Deepening(Generic[S]):
         else:
             self._loop = _loop(*space.functions, _among_listed)
         self._grow(64)
-        self._begin_pass(first)
+        self._begin_pass(depths[0] if depths else problem.heuristic(problem.start))
 
     def _grow(self, room: int) -> None:
         if self.compiled:

@@ -76,12 +76,10 @@ def _run(free: Any, goal: int, cell: int, way: int, side: int) -> int:
     return 0
 
 
-def _jump(field: _Field, cell: int, across: int, down: int, wanted: bool) -> Move:
+def _jump(field: _Field, cell: int, across: int, down: int) -> Move:
     """Go one way to the next cell at which a shortest route may have to turn."""
     free, row, goal, way = field.open, field.row, field.goal, across + down
     slanted = across != 0 and down != 0
-    if not wanted or (slanted and not field.diagonal):
-        return cell, inf
     if not slanted and (field.diagonal or down):
         steps = _run(free, goal, cell, way, 1 if down else row)
         return cell + steps * way, float(steps) if steps else inf
@@ -96,29 +94,26 @@ def _jump(field: _Field, cell: int, across: int, down: int, wanted: bool) -> Mov
     return cell, inf
 
 
-def _wanted(field: _Field, cell: int, came_x: int, came_y: int, x: int, y: int) -> bool:
-    """Whether a route that came this way may need to leave by that one."""
-    if x * came_x < 0 or y * came_y < 0:
-        return False
-    if (came_x != 0) == (came_y != 0) or (came_x != 0 and not field.diagonal):
-        return True
-    turn = y * field.row if came_x else x
-    return turn == 0 or not field.open[cell + turn - came_x - came_y * field.row]
-
-
 def _jumps(field: _Field, cell: int, previous: int) -> tuple[Move, ...]:
     """Jump point search (Harabor and Grastien, 2011), with no cutting of corners."""
-    row = field.row
+    free, row = field.open, field.row
     x, y = _sign(cell % row - previous % row), _sign(cell // row - previous // row)
+    # A route never turns back. From a straight run, it turns only round the end of a wall.
+    behind, any_turn = cell - x - y * row, (x != 0) == (y != 0) or (x != 0 and not field.diagonal)
+    left = x < 0 or (x == 0 and (any_turn or not free[behind - 1]))
+    right = x > 0 or (x == 0 and (any_turn or not free[behind + 1]))
+    up = y < 0 or (y == 0 and (any_turn or not free[behind - row]))
+    down = y > 0 or (y == 0 and (any_turn or not free[behind + row]))
+    no_move, slant = (cell, inf), field.diagonal
     return (
-        _jump(field, cell, -1, 0, _wanted(field, cell, x, y, -1, 0)),
-        _jump(field, cell, 0, -row, _wanted(field, cell, x, y, 0, -1)),
-        _jump(field, cell, 1, 0, _wanted(field, cell, x, y, 1, 0)),
-        _jump(field, cell, 0, row, _wanted(field, cell, x, y, 0, 1)),
-        _jump(field, cell, -1, -row, _wanted(field, cell, x, y, -1, -1)),
-        _jump(field, cell, 1, -row, _wanted(field, cell, x, y, 1, -1)),
-        _jump(field, cell, 1, row, _wanted(field, cell, x, y, 1, 1)),
-        _jump(field, cell, -1, row, _wanted(field, cell, x, y, -1, 1)),
+        _jump(field, cell, -1, 0) if left else no_move,
+        _jump(field, cell, 0, -row) if up else no_move,
+        _jump(field, cell, 1, 0) if right else no_move,
+        _jump(field, cell, 0, row) if down else no_move,
+        _jump(field, cell, -1, -row) if slant and left and up else no_move,
+        _jump(field, cell, 1, -row) if slant and right and up else no_move,
+        _jump(field, cell, 1, row) if slant and right and down else no_move,
+        _jump(field, cell, -1, row) if slant and left and down else no_move,
     )
 
 

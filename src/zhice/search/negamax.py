@@ -14,7 +14,7 @@ _BEYOND = 2.0 * WIN
 
 
 def loop(*functions: Any) -> Callable[..., Any]:
-    candidates, outcome, evaluate, key_of, recall, remember, report = functions
+    ordered, unordered, outcome, evaluate, key_of, recall, remember, report = functions
 
     def negamax(
         stack: Any, table: Any, watcher: Any, settings: Any, tally: Any, quota: int
@@ -49,7 +49,10 @@ def loop(*functions: Any) -> Callable[..., Any]:
                         guesses += reach < TO_THE_END
                 if how == LEAF:
                     first = ends[ply]
-                    end = candidates(position, children, first)
+                    if left > 1:
+                        end = ordered(position, children, first)
+                    else:  # Ordering leaves by their values would cost more than it could save.
+                        end = unordered(position, children, first)
                     if end > first:
                         for at in range(first + 1, end):
                             if children[at] == hint:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from math import inf
 from typing import Any, Generic, NamedTuple
 
 from zhice.budget import Stop
 from zhice.errors import ZhiceError
-from zhice.explain import Observer
+from zhice.explain import Observer, Step
 from zhice.search.problem import Problem, S, diagnose, space_of
 from zhice.search.running import EMPTY, FOUND, PAUSED, UNLIMITED, compiled_loop
 from zhice.search.stores import STATE, Arrays, Containers
@@ -176,6 +177,10 @@ class BestFirst(Generic[S]):
         return [*map(self.space.unpack, reversed(path))], cost
 
 
+def _labelled(observe: Observer, label: str, step: Step) -> None:
+    observe(replace(step, text=f"{label}: {step.text}"))
+
+
 class Bidirectional(Generic[S]):
     """Uniform cost from both ends, until no path can be shorter than the best meeting."""
 
@@ -188,7 +193,8 @@ class Bidirectional(Generic[S]):
         back = replace(problem, start=problem.goal, moves=problem.moves_back)
         order, self.compiled = Order(by_cost=1, reopen=IF_CHEAPER), compiled
         ahead, behind = self.sides = [
-            BestFirst(side, order, observe, compiled) for side in (problem, back)
+            BestFirst(side, order, observe and partial(_labelled, observe, end), compiled)
+            for side, end in ((problem, "From the start"), (back, "From the goal"))
         ]
         ahead.facing, behind.facing = behind, ahead
         self.meeting = (True, 0.0 if problem.start == problem.goal else inf, ahead.space.start)

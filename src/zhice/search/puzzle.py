@@ -143,7 +143,7 @@ def sliding_puzzle(
         goal=target,
         show=show,
         name_move=lambda before, after: names[after.index(0) - before.index(0)],
-        impossible="" if solvable else "the start and the goal differ in parity",
+        impossible="" if solvable else f"the start and the goal, {show(target)}, differ in parity",
     )
 
 

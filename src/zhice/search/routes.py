@@ -46,6 +46,7 @@ class Roads:
         """`heuristic` estimates the cost to the goal; a place that a mapping lacks counts 0."""
         self._check(start, goal)
         if isinstance(heuristic, Mapping):
+            self._check(*heuristic)
             heuristic = defaultdict(int, heuristic).__getitem__
         return Problem(
             start,

@@ -63,13 +63,12 @@ def drive(
             return run, stop
         quota = max(1, int(quota * min(8, _PIECE_SECONDS / (took + 1e-9))))
         if compiled is None and pays(_spent_in_python[kernel]):
-            if not _load(lambda: begin(True).advance(1), kernel, meter):
-                return run, Stop.TIME
-            run, compiled = begin(True), True
+            compiled = _load(lambda: begin(True).advance(1), kernel, meter)
+            run = begin(True) if compiled else run
 
 
 def _load(warm_up: Callable[[], object], kernel: Hashable, meter: Meter) -> bool:
-    """Compile, or read the cache. Under a time limit a thread does it, and is left if late."""
+    """Compile, or read the cache. Under a time limit a thread does it, given half the time left."""
     if meter.budget.seconds == inf:
         warm_up()
     else:
@@ -78,7 +77,7 @@ def _load(warm_up: Callable[[], object], kernel: Hashable, meter: Meter) -> bool
         pool = ThreadPoolExecutor(1)
         loading = pool.submit(warm_up)
         pool.shutdown(wait=False)
-        if not wait([loading], min(3600, meter.budget.seconds - meter.elapsed)).done:
+        if not wait([loading], min(3600, (meter.budget.seconds - meter.elapsed) / 2)).done:
             return False
         loading.result()
     _spent_in_python[kernel] = inf

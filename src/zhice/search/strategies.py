@@ -118,6 +118,7 @@ def solve(start: Hashable, strategy: str = "astar", **options: Unpack[Options]) 
         return Result(problem, Stop.EXHAUSTED)
     checked_estimate(problem.heuristic, problem.start)
     begin, packed, kernel = _beginning(problem, strategy, observe, given), problem.packed, None
+    draw = draw and strategy in _ORDERS
     if packed and packed.fits and not (observe or draw or strategy == "hill-climbing"):
         kernel = (getattr(begin, "func", None), packed.moves, packed.is_goal, packed.heuristic)
     run, stop = drive(begin, meter, kernel, compiled)
