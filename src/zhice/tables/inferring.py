@@ -1,0 +1,148 @@
+"""The types of a table that has no schema, judged from its own cells."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+import polars as pl
+
+from zhice.tables.cells import MISSING, Domain, Spelling, fold, read_cell, show_cell
+from zhice.tables.encoding import Notice
+from zhice.tables.reader import Reader
+from zhice.tables.source import Batch, InMemory, Source
+
+_TRIED = 1000  # Distinct cells of a column that are tried against each type.
+_MOSTLY, _MANY = 0.9, 10  # With this share of numbers, and this many, the rest are mistakes.
+
+
+class Inferred(NamedTuple):
+    """Each column's values, null where missing or bad; its domain; and each row's problems."""
+
+    frame: pl.DataFrame
+    domains: dict[str, Domain]
+    problems: pl.Series | None
+
+
+def infer_table(
+    source: Source,
+    spelling: Spelling | None = None,
+    *,
+    text: Collection[str] = (),
+    skip: Collection[str] = (),
+    notice: Notice | None = None,
+) -> Inferred:
+    """A file's columns as numbers, dates or text, except that those named in `text` stay text.
+
+    >>> cells = pl.DataFrame({"kg": ["1.5", "?", "2"], "zip": ["007", "120", "007"]})
+    >>> found = infer_table(InMemory(cells))
+    >>> found.frame.rows(), found.domains["zip"].values
+    ([(1.5, '007'), (None, '120'), (2.0, '007')], ('007', '120'))
+    """
+    batches = list(Reader(source, {}).batches())
+    cells = pl.concat(batch.cells for batch in batches).drop(skip)
+    malformed = None
+    if any(batch.problems is not None for batch in batches):
+        malformed = pl.concat(
+            pl.Series(dtype=pl.String).clear(b.cells.height) if b.problems is None else b.problems
+            for b in batches
+        )
+    domains, columns = {}, []
+    for column in cells:
+        domain = None if column.name in text else _held_as(column)
+        if not domain:
+            is_declared = isinstance(column.dtype, pl.Enum | pl.Categorical)
+            column = _as_text(column)
+            domain = None if is_declared or column.name in text else _spelled_as(column)
+        if not domain:
+            column = _one_spelling(column, notice)
+        domains[column.name] = domain or _choices(column)
+        columns.append(column)
+    table = InMemory(pl.DataFrame(columns))
+    table.separator = source.separator
+    return _read(table, domains, spelling, malformed)
+
+
+def typed_frame(frame: pl.DataFrame, text: Collection[str] = ()) -> Inferred:
+    """A frame whose types are meant: text stays text, whatever it looks like."""
+    columns = [c if _held_as(c) and c.name not in text else _as_text(c) for c in frame]
+    domains = {column.name: _held_as(column) or _choices(column) for column in columns}
+    return _read(InMemory(pl.DataFrame(columns)), domains, None, None)
+
+
+def _read(
+    table: InMemory,
+    domains: dict[str, Domain],
+    spelling: Spelling | None,
+    malformed: pl.Series | None,
+) -> Inferred:
+    values = Reader(table, domains, spelling).read(Batch(table.frame, problems=malformed))
+    return Inferred(pl.DataFrame(values.columns), domains, values.problems)
+
+
+def _held_as(column: pl.Series) -> Domain | None:
+    if column.dtype.is_numeric():
+        return Domain("number")
+    if column.dtype == pl.Boolean:
+        return Domain("bool")
+    return Domain("date") if column.dtype in (pl.Date, pl.Datetime) else None
+
+
+def _as_text(column: pl.Series) -> pl.Series:
+    if column.dtype not in (pl.String, pl.Enum, pl.Categorical):
+        cells = [None if cell is None else show_cell(cell) for cell in column.to_list()]
+        column = pl.Series(column.name, cells, pl.String)
+    return column.cast(pl.String).str.strip_chars().replace("", None)
+
+
+def _spelled_as(column: pl.Series) -> Domain | None:
+    """The type that the text spells, if it is not plain text."""
+    distinct = column.drop_nulls().head(100 * _TRIED).unique(maintain_order=True).head(_TRIED)
+    cells = [cell for cell in distinct if cell.casefold() not in MISSING]
+    if not cells or any(len(c) > 1 and c.isdigit() and (c[0] == "0" or c[15:]) for c in cells):
+        return None  # Codes, such as 007, and those too long to be held exactly.
+    if (plain := distinct.cast(pl.Float64, strict=False)).count() == len(plain):
+        return Domain("number")
+    for domain in (Domain("number"), Domain("date")):
+        odd = list(_unreadable(cells, domain))
+        if not odd or (len(cells) - len(odd) >= _MANY and len(odd) <= (1 - _MOSTLY) * len(cells)):
+            return domain
+    return None
+
+
+def _unreadable(cells: Iterable[str], domain: Domain) -> Iterable[str]:
+    for cell in cells:
+        try:
+            read_cell(cell, domain, Spelling(".", "dmy"))
+        except ValueError:
+            try:
+                read_cell(cell, domain, Spelling(",", "mdy"))
+            except ValueError:
+                yield cell
+
+
+def _one_spelling(column: pl.Series, notice: Notice | None) -> pl.Series:
+    """Marks of absence as null, and `Red` or `RED` as the commoner `red`."""
+    counts = column.drop_nulls().rename("cell").value_counts()
+    alike: dict[str, list[str]] = {}
+    for cell in counts.sort("count", "cell", descending=True)["cell"].head(10 * _TRIED):
+        alike.setdefault(fold(cell), []).append(cell)
+    changes: dict[str, str | None] = {}
+    for folded, (usual, *others) in alike.items():
+        if folded in MISSING:
+            changes |= dict.fromkeys([usual, *others])
+        elif others and _is_one_word([usual, *others]):
+            changes |= dict.fromkeys(others, usual)
+            if notice:
+                notice(f"{column.name}: read {', '.join(map(repr, others))} as {usual!r}")
+    return column.replace(changes) if changes else column
+
+
+def _is_one_word(spellings: list[str]) -> bool:
+    """Whether these differ only as typists do. In `Aa` and `aa`, the case is the meaning."""
+    is_usual = all(s in (s.lower(), s.upper(), s.title(), s.capitalize()) for s in spellings)
+    return is_usual and (len(spellings[0]) > 2 or fold(spellings[0]) in ("y", "n", "no"))
+
+
+def _choices(column: pl.Series) -> Domain:
+    return Domain("text", tuple(column.drop_nulls().unique(maintain_order=True)))
