@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from zhice.errors import Diagnostic, KnowledgeError, LimitError, Source, did_you_mean, listing
-from zhice.language import cases
+from zhice.language import assertions, cases, formulas, frames, references, relations
 from zhice.language.expressions import expression
 from zhice.language.syntax import Broken, Expr, Statement
 from zhice.language.tokens import Cursor, statements
@@ -23,6 +23,14 @@ STATEMENTS: dict[str, Callable[[Cursor], Statement]] = {
     "rule": cases.rule,
     "test": cases.test,
     "certainty": cases.threshold,
+    "assert": assertions.assertion,
+    "include": references.include,
+    "table": references.table,
+    "axiom": formulas.sentence,
+    "goal": formulas.sentence,
+    "question": formulas.sentence,
+    **relations.STATEMENTS,
+    **frames.STATEMENTS,
 }
 
 
