@@ -8,14 +8,17 @@ zhice decide loans.kb applications.xlsx -o decisions.xlsx --explain
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Mapping
 from pathlib import Path
 
 from zhice.cli import common
+from zhice.decide.trace import Trace
 from zhice.errors import CaseError, ZhiceError
-from zhice.explain import Explanation
+from zhice.explain import Explanation, number_text
 from zhice.explain.views import aligned
 from zhice.knowledge import KnowledgeBase
-from zhice.tables import read_cell, show_cell
+from zhice.tables import show_cell
+from zhice.tables.cells import show_record
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -45,12 +48,11 @@ def run(args: Namespace) -> int:
     kb = common.load_base(args)
     if not kb.outputs:
         raise ZhiceError(f"{args.kb} declares no output, so there is nothing to decide")
-    cells = common.given_case(args, kb)
     if args.table:
         from zhice.cli.decide_table import decide_table
 
-        return decide_table(kb, cells, args)
-    case = {name: _value(kb, name, cell, args) for name, cell in cells.items()}
+        return decide_table(kb, common.given_case(args, kb), args)
+    case = common.typed_case(args, kb)
     explanation = _explanation(kb, case, args) if args.explain or about_one_case else None
     if explanation and args.svg:
         common.save(args.svg, explanation.to_svg(), args.kb)
@@ -60,20 +62,16 @@ def run(args: Namespace) -> int:
     except CaseError as error:  # The inputs were sound, so a required output is unknown.
         common.note(f"error: {error}")
         outputs = None
+    if kb.plan.causes and (outputs is None or None in outputs.values()):
+        for cause in Trace(kb.plan, kb.plan.read_case(case)).causes():
+            common.note(f"unknown: {cause}")
     if args.json and explanation:
         common.print_json({"outputs": outputs, "explanation": explanation.to_dict()})
     elif args.json and outputs:
         common.print_json(outputs)
     elif outputs or explanation:
-        print("\n\n".join(filter(None, [_listed(kb, outputs or {}), str(explanation or "")])))
+        print("\n\n".join(filter(None, [listed(kb, outputs or {}), str(explanation or "")])))
     return 0 if outputs else 1
-
-
-def _value(kb: KnowledgeBase, name: str, cell: str, args: Namespace) -> object:
-    try:
-        return read_cell(cell, kb.inputs[name].domain, common.spelling(args))
-    except ValueError as error:
-        raise CaseError(f"{name}: {error}") from None
 
 
 def _explanation(kb: KnowledgeBase, case: dict[str, object], args: Namespace) -> Explanation:
@@ -83,8 +81,13 @@ def _explanation(kb: KnowledgeBase, case: dict[str, object], args: Namespace) ->
     return kb.explain(case, name.strip(), why_not=value or True, full=args.full)
 
 
-def _listed(kb: KnowledgeBase, outputs: dict[str, object]) -> str:
+def listed(kb: KnowledgeBase, outputs: Mapping[str, object]) -> str:
     def shown(name: str, value: object) -> str:
-        return "unknown" if value is None else show_cell(value, kb.outputs[name].places)
+        places = kb.outputs[name].places if name in kb.outputs else None
+        if isinstance(value, dict) and places is None:
+            return show_record(
+                value, lambda v: number_text(v, 6) if type(v) is float else show_cell(v)
+            )
+        return "unknown" if value is None else show_cell(value, places)
 
     return aligned([[name, shown(name, value)] for name, value in outputs.items()])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from typing import Any
@@ -20,6 +20,7 @@ from zhice.language.names import Symbol, names_in
 from zhice.language.printer import show_name
 from zhice.language.syntax import Apply, Expr, Name
 from zhice.tables import Domain, read_cell, show_cell
+from zhice.tables.cells import show_record
 
 _STATUS: dict[ops.Truth, Status] = {ops.TRUE: "true", ops.FALSE: "false", ops.UNKNOWN: "unknown"}
 _MOST_RULES = 25  # Of those that did not decide, in an explanation that is not full.
@@ -99,18 +100,20 @@ class Explainer:
         text = f"{show_name(name)} is {_shown(value, typed, symbol)}"
         data = {"name": name, "value": _plain(value)}
         status = self._status(typed)
-        if symbol.role == "input":
+        if symbol.role == "input" and name not in self.plan.conclusions:
             if self.trace.inputs[name] != self.trace.inputs[name]:
                 has_default = symbol.type and symbol.type.default is not None
                 text = f"{text} by default" if has_default else f"{show_name(name)} is missing"
                 text += f", which counts as {_shown(value, typed)}" * (
                     typed.grade != "" and not has_default
                 )
+            elif symbol.type and symbol.type.outside and value != self.trace.inputs[name]:
+                text += f", clamped from {number_text(self.trace.inputs[name])}"
             return Explanation(text, (), "input", status, data=data)
         remarks = [missing_text(missing)] if missing else []
         data |= {"missing": missing} if value is None else {}
         if symbol.definition:
-            node = self._expression(symbol.definition)
+            node = self._expression(symbol.definition, self.plan.meanings)
             if (
                 value is None
                 and not missing
@@ -152,7 +155,7 @@ class Explainer:
     def _rule(self, conclusion: Conclusion, part: Part, note: str = "") -> Explanation:
         rule, effect, applies, value = part
         truth = self.trace.values[applies]
-        condition = self._expression(rule.condition)
+        condition = self._expression(rule.condition, conclusion.reader(effect).meanings)
         is_joint = isinstance(rule.condition, Apply) and rule.condition.op in ("and", "or")
         uses = self._uses(effect.value) if truth != ops.FALSE else ()
         flat = is_joint and (condition.join == "and" or not uses)
@@ -162,7 +165,7 @@ class Explainer:
             lines.append(conclusion.contribution(part, self.trace.values))
             if self.trace.value(value) is None and not lines[-1]:
                 lines[-1] = "gives an unknown value"
-        lines += [f"because: {rule.because}" if rule.because else "", note]
+        lines += [f"because: {rule.because}" if rule.because and truth != ops.FALSE else "", note]
         line = rule.span.line if rule.span.source.lined else None
         data = {"rule": rule.name or None, "line": line, "because": rule.because or None}
         children = (*(condition.children if flat else [condition]), *uses)
@@ -171,16 +174,16 @@ class Explainer:
             "\n".join(filter(None, lines)), children, "rule", _STATUS[truth], join, data
         )
 
-    def _expression(self, expr: Expr) -> Explanation:
+    def _expression(self, expr: Expr, meanings: Mapping[Expr, Typed]) -> Explanation:
         if isinstance(expr, Name):
             return self._nodes[expr.name]
-        typed = self.plan.meanings[expr]
+        typed = meanings[expr]
         value, status = self.trace.value(typed), self._status(typed)
         text = f"{show(expr)}: {_shown(value, typed)}" if typed.grade else show(expr)
         data = {"value": _plain(value)}
         if not isinstance(expr, Apply) or expr.op not in ("and", "or", "not"):
             return Explanation(text, self._uses(expr), "condition", status, data=data)
-        children = [self._expression(arg) for arg in expr.args]
+        children = [self._expression(arg, meanings) for arg in expr.args]
         if not self.full and not typed.grade and expr.op != "not":
             alike = [child for child in children if child.status == status]
             one_is_enough = status == ("true" if expr.op == "or" else "false")
@@ -204,8 +207,10 @@ def _with(text: str, remarks: Sequence[str]) -> str:
 
 def _shown(value: Any, typed: Typed, symbol: Symbol | None = None) -> str:
     places = symbol.type.places if symbol and symbol.type else None
+    if isinstance(value, dict) and places is None:
+        return show_record(value, lambda v: number_text(v, 5) if type(v) is float else show_cell(v))
     if isinstance(value, float) and places is None and not typed.exact:
-        return number_text(value, 5 if typed.grade else 12)
+        return number_text(value, 5 if typed.grade or typed.measures else 12)
     return "unknown" if value is None else show_cell(value, places) or "empty"
 
 

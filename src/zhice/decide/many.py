@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -17,9 +17,10 @@ from zhice.expr.blame import missing_term
 from zhice.expr.program import Program
 from zhice.expr.tape import Column, Pool
 from zhice.expr.terms import Term
-from zhice.expr.typed import TEXT
+from zhice.expr.typed import TEXT, Typed, terms_of
 from zhice.tables import Domain, Spelling
 from zhice.tables.columns import EPOCH, dtype_of, nulls
+from zhice.tables.header import match_columns
 from zhice.tables.reader import Reader, Values, joined_problems
 from zhice.tables.source import Source
 
@@ -27,11 +28,13 @@ from zhice.tables.source import Source
 class Decisions(NamedTuple):
     """A column for each output, then `why` if it was asked for, and `problem` last.
 
-    A row with a problem has no outputs. `blamed` counts each output's missing inputs.
+    A row with a problem has no outputs. `blamed` counts each output's missing inputs, and
+    `causes` the rows where something else leaves a conclusion unknown.
     """
 
     frame: pl.DataFrame
     blamed: dict[str, Counter[str]]
+    causes: dict[str, int]
 
 
 def free_name(name: str, taken: Collection[str]) -> str:
@@ -41,7 +44,8 @@ def free_name(name: str, taken: Collection[str]) -> str:
 class TableDriver:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
-        self._roots = [plan.defined[name].term for name in plan.outputs]
+        self._roots = [t for name in plan.outputs for t in terms_of(plan.defined[name])]
+        self._roots += plan.causes.values()
         self._deciding = Program(self._roots)
         self._blaming: dict[str, Program] = {}
 
@@ -56,6 +60,11 @@ class TableDriver:
         self.plan.check_names(fixed)
         constants = {name: self.plan.read_input(name, v, spelling) for name, v in fixed.items()}
         domains = {name: t.domain for name, t in self.plan.inputs.items() if name not in fixed}
+        present = match_columns(source.header, domains)
+        if present or fixed:
+            for name in (self.plan.optional & domains.keys()) - present.keys():
+                constants[name] = np.nan
+                del domains[name]
         return Reader(source, domains, spelling, mend), constants
 
     def decide(
@@ -72,9 +81,12 @@ class TableDriver:
         program = self._explaining if explain else self._deciding
         given = {**fixed, **values.columns}
         results, pool = run_columns(program, given, rows, expected_rows)
-        domains = {name: self.plan.defined[name].domain for name in self.plan.outputs}
-        columns = [_series(n, results[i], domains[n], pool) for i, n in enumerate(domains)]
-        bad, blamed = values.problems, {}
+        domains, remaining = self.plan.outputs, iter(results)
+        columns = [_column(name, self.plan.defined[name], remaining, pool) for name in domains]
+        bad, blamed, causes = values.problems, {}, {}
+        for text, holds in zip(self.plan.causes if blame else (), remaining, strict=False):
+            sound = holds if bad is None else holds[bad.is_null().to_numpy()]
+            causes[text] = int(np.count_nonzero(sound == ops.TRUE))
         problems = [] if bad is None else [bad]
         for column, declared in zip(columns, self.plan.outputs.values(), strict=True):
             if column.has_nulls() and (blame or declared.required):
@@ -97,7 +109,7 @@ class TableDriver:
         if explain:
             why = _series(free_name("why", domains), results[-1], TEXT, pool)
             frame = frame.hstack([why if bad is None else why.set(bad.is_not_null(), None)])
-        return Decisions(frame.hstack([found.alias(free_name("problem", domains))]), blamed)
+        return Decisions(frame.hstack([found.alias(free_name("problem", domains))]), blamed, causes)
 
     def _missing(
         self, name: str, given: Mapping[str, Any], unknown: pl.Series
@@ -137,11 +149,23 @@ def _array(column: Any, term: Term, rows: int, pool: Pool) -> Any:
     return (column.cast(pl.UInt8) if column.dtype == pl.Boolean else column).to_numpy()
 
 
+def _column(name: str, typed: Typed, results: Iterator[Column], pool: Pool) -> pl.Series:
+    """An output, from as many results as it has terms. A record is a struct."""
+    own = next(results)
+    if not typed.fields:
+        return _series(name, own, typed.domain, pool)
+    fields = [_column(field, part, results, pool) for field, part in typed.fields.items()]
+    whole, unknown = pl.DataFrame(fields).to_struct(name), np.isnan(own)
+    return whole.zip_with(pl.Series(~unknown), whole.clear(1)) if unknown.any() else whole
+
+
 def _series(name: str, results: Column, domain: Domain, pool: Pool) -> pl.Series:
     if domain.kind == "bool":
         truths = pl.Series(name, results)
         return pl.select(pl.when(truths != ops.UNKNOWN).then(truths == ops.TRUE)).to_series()
     numbers = pl.Series(name, results, nan_to_null=True)
+    if domain.kind == "number":
+        return numbers
     if domain.kind not in ("text", "list"):
         days = (numbers - EPOCH).cast(pl.Int32) if domain.kind == "date" else numbers
         return days.cast(dtype_of(domain))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from datetime import date
 from math import inf, nextafter
 from operator import itemgetter
@@ -13,7 +13,7 @@ from zhice.decide.plan import Plan, required_message
 from zhice.decide.trace import Trace
 from zhice.errors import CaseError
 from zhice.expr.codegen import Code, Writer
-from zhice.expr.typed import decoded
+from zhice.expr.typed import Typed, decoded, terms_of
 from zhice.tables import Domain
 
 Decider = Callable[[Mapping[str, object], str], dict[str, Any]]
@@ -22,7 +22,7 @@ Decider = Callable[[Mapping[str, object], str], dict[str, Any]]
 def decider(plan: Plan) -> Decider:
     """`decide(case, extra)`. Values of the plainest kinds skip the cell parser."""
     variables = {name: f"x{index}" for index, name in enumerate(plan.inputs)}
-    writer = Writer([plan.defined[name].term for name in plan.outputs], variables)
+    writer = Writer([t for name in plan.outputs for t in terms_of(plan.defined[name])], variables)
 
     def fetch(case: Mapping[str, object], extra: str) -> list[object]:
         if not hasattr(case, "keys"):
@@ -49,10 +49,10 @@ def decider(plan: Plan) -> Decider:
     for name, x in variables.items():
         parsed = f"nan if {x} is None else {read}({name!r}, {x})"
         before.append(_checking(x, plan.inputs[name].domain, parsed, writer))
-    items = []
-    for (name, declared), code in zip(plan.outputs.items(), writer.results, strict=True):
+    items, codes = [], iter(writer.results)
+    for name, declared in plan.outputs.items():
         unknown = f"{writer.refer(refuse)}(case, {name!r})" if declared.required else "None"
-        items.append(f"{name!r}: {_reporting(code, plan.defined[name].domain, unknown, writer)}")
+        items.append(f"{name!r}: {_reporting(codes, plan.defined[name], unknown, writer)}")
     return writer.function("case, extra", before, f"{{{', '.join(items)}}}")
 
 
@@ -80,7 +80,11 @@ def _checking(x: str, domain: Domain, parsed: str, writer: Writer) -> str:
     return f"if not (type({x}) is float and {x} >= {low!r} and {x} <= {high!r}): {whole}"
 
 
-def _reporting(code: Code, domain: Domain, unknown: str, writer: Writer) -> str:
+def _reporting(codes: Iterator[Code], typed: Typed, unknown: str, writer: Writer) -> str:
+    code, domain = next(codes), typed.domain
+    if typed.fields:
+        fields = (f"{n!r}: {_reporting(codes, f, 'None', writer)}" for n, f in typed.fields.items())
+        return f"{{{', '.join(fields)}}} if {code.known} else {unknown}"
     if domain.kind == "bool":
         return f"True if {code.text} else False if {code.fails} else {unknown}"
     value = code.text

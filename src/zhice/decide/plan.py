@@ -8,18 +8,26 @@ from dataclasses import replace
 from typing import Any
 
 from zhice.decide.calculi import CALCULI, Conclusion, First
+from zhice.decide.calculi.network import Inference, Posterior
 from zhice.errors import CaseError, Diagnostic, KnowledgeError, did_you_mean, listing
 from zhice.expr import operators as ops
+from zhice.expr.graded import clamped, with_sets
+from zhice.expr.measures import fuzzy_sets
 from zhice.expr.translate import BROKEN, Translator
 from zhice.expr.typed import Typed, encoded, from_storage
+from zhice.language.assertions import Assertion
 from zhice.language.names import Scope, Symbol
 from zhice.language.syntax import Statement, Test, Threshold, Title
-from zhice.language.types import Type, constant_of, is_unknown, number_in
+from zhice.language.types import NODE, Type, constant_of, is_unknown, number_in
 from zhice.tables import Spelling, read_cell
 
 
 class Plan:
-    """Raises KnowledgeError with every mistake in the statements, and the `earlier` ones."""
+    """Raises KnowledgeError with every mistake in the statements, and the `earlier` ones.
+
+    A network's node is an input too, unless it is derived. It is `optional`: a table needs no column
+    for it. `causes` say why conclusions are unknown when no input is missing.
+    """
 
     def __init__(self, statements: Sequence[Statement], earlier: Iterable[Diagnostic] = ()) -> None:
         scope = Scope(statements)
@@ -30,13 +38,21 @@ class Plan:
         self.meanings = translator.meanings
         self.conclusions: dict[str, Conclusion] = {}
         self.title = next((s.text for s in statements if isinstance(s, Title)), "")
-        self.inputs, self.outputs = (
-            {name: s.type for name, s in scope.symbols.items() if s.role == role and s.type}
-            for role in ("input", "output")
-        )
+        self._network = Inference(translator)
+        self.optional = frozenset(self._network.seen)
+        declared = [(name, s.role, s.type) for name, s in scope.symbols.items() if s.type]
+        self.inputs = {n: t for n, role, t in declared if role == "input" or n in self.optional}
+        self.outputs = {name: kind for name, role, kind in declared if role == "output"}
         threshold = _threshold(statements, scope)
         for symbol in scope.order:
             translator.defined[symbol.name] = self._define(symbol, translator, threshold)
+            if symbol.type and symbol.type.terms and symbol.type.kind != "fuzzy":
+                sets = fuzzy_sets(translator, symbol.type)
+                translator.defined[symbol.name] = with_sets(self.defined[symbol.name], sets)
+        self.causes = dict(c.cause for c in self.conclusions.values() if c.cause)
+        self.assertions = {
+            s: translator.condition(s.condition) for s in statements if isinstance(s, Assertion)
+        }
         for rule in scope.rules:  # One whose conclusion is a typo may have more to report.
             translator.typed(rule.condition)
         for statement in statements:
@@ -62,10 +78,13 @@ class Plan:
         if symbol.type is None:
             assert symbol.definition
             return translator.typed(symbol.definition)
+        if symbol.type.kind == NODE:
+            self.conclusions[symbol.name] = node = Posterior(symbol, self._network, translator)
+            return node.typed
         if symbol.role == "input":
             return _input(symbol.name, symbol.type, translator)
         declared = symbol.type
-        if declared.threshold is None and threshold is not None:
+        if declared.threshold is None and declared.kind == "certainty":
             declared = replace(declared, threshold=threshold)
         conclusion = CALCULI.get(declared.kind, First)(symbol, declared, translator)
         self.conclusions[symbol.name] = conclusion
@@ -74,6 +93,8 @@ class Plan:
     def _check_test(self, test: Test, scope: Scope) -> None:
         for setting in (*test.given, *test.expect):
             typed = self.defined.get(setting.name)
+            if typed and setting in test.given:
+                typed = typed.observed or typed
             if typed is None:
                 scope.undefined(setting.name, setting.span)
             elif setting in test.given and setting.name not in self.inputs:
@@ -113,6 +134,12 @@ def _input(name: str, declared: Type, translator: Translator) -> Typed:
         term = graph.apply(ops.fill, term, graph.constant(encoded(declared.default)))
     if declared.kind == "certainty":
         return Typed(graph.apply(ops.fill, term, 0.0), domain, True, "certainty", given=term)
+    if declared.kind == "probability":
+        prior = graph.constant(declared.prior or 0.5)
+        filled = graph.apply(ops.fill, term, prior)
+        return Typed(filled, domain, True, "probability", given=term, prior=prior)
+    if declared.outside == "clamped":
+        term = clamped(graph, term, *declared.universe)
     return Typed(from_storage(graph, term, domain), domain, exact=True)
 
 

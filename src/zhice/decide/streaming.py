@@ -27,6 +27,7 @@ class Summary:
     first_problems: list[tuple[int, str]] = field(default_factory=list)
     unknowns: Counter[str] = field(default_factory=Counter)
     blamed: dict[str, Counter[str]] = field(default_factory=dict)
+    causes: Counter[str] = field(default_factory=Counter)
 
     def add(self, decisions: Decisions, outputs: Iterable[str]) -> None:
         frame, problems = decisions.frame, decisions.frame.to_series(-1)
@@ -35,6 +36,7 @@ class Summary:
             self.first_problems += [(self.rows + place + 1, problems[place]) for place in places]
         self.rows += frame.height
         self.problems += bad
+        self.causes.update(decisions.causes)
         self.unknowns.update({name: frame[name].null_count() - bad for name in outputs})
         for name, counts in decisions.blamed.items():
             self.blamed.setdefault(name, Counter()).update(counts)
@@ -42,14 +44,19 @@ class Summary:
     def __str__(self) -> str:
         lines = [f"{_count(self.rows, 'row')}, {_count(self.problems, 'problem')}"]
         lines += [f"  row {row}: {problem}" for row, problem in self.first_problems]
+        lines += [f"  {text} in {_count(n, 'row')}" for text, n in self.causes.items() if n]
+        alike: dict[str, list[str]] = {}
         for name, count in self.unknowns.items():
             culprits = self.blamed.get(name, Counter()).most_common(3)
             if count or culprits:
                 state = f"unknown in {_count(count, 'row')}" if count else "required, and unknown"
                 cause = listing(f"{culprit} ({times:,})" for culprit, times in culprits)
-                lines.append(
-                    f"  {name}: {state}" + (f"; most often missing: {cause}" if cause else "")
-                )
+                state += f"; most often missing: {cause}" if cause else ""
+                alike.setdefault(state, []).append(name)
+        for state, names in alike.items():  # A network's many nodes are unknown together.
+            lines += [
+                f"  {n}: {state}" for n in (names if len(names) <= 5 else [listing(names, most=5)])
+            ]
         return "\n".join(lines)
 
 

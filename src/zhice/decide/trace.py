@@ -7,9 +7,10 @@ from functools import cached_property
 from typing import Any
 
 from zhice.decide.plan import Plan
+from zhice.expr import operators as ops
 from zhice.expr.blame import missing_inputs
 from zhice.expr.terms import Term, evaluate
-from zhice.expr.typed import Typed, decoded
+from zhice.expr.typed import Typed, value_in
 
 
 class Trace:
@@ -21,11 +22,15 @@ class Trace:
 
     def value(self, typed: Typed) -> Any:
         """The value as users get it; None is unknown."""
-        return decoded(self.values[typed.term], typed.domain)
+        return value_in(self.values, typed)
 
     def missing(self, term: Term) -> list[str]:
         """The missing inputs that leave a term unknown, in the order of their declarations."""
         return sorted(self._blamed.get(term, ()), key=self._places.__getitem__)
+
+    def causes(self) -> list[str]:
+        """What leaves conclusions unknown, other than missing inputs."""
+        return [text for text, holds in self.plan.causes.items() if self.values[holds] == ops.TRUE]
 
     @cached_property
     def _blamed(self) -> dict[Term, frozenset[str]]:

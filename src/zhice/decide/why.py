@@ -37,7 +37,7 @@ def why_term(plan: Plan) -> Term:
             wanted.setdefault(name, []).append(used)
         if conclusion := plan.conclusions.get(symbol.name):
             found[symbol.name] = reasons = []
-            for part, flag in zip(conclusion.parts, _fired(graph, conclusion, used), strict=True):
+            for part, flag in zip(conclusion.parts, fired(graph, conclusion, used), strict=True):
                 reasons.append((flag, _Reason(show(part.effect), _grounds(part.rule))))
                 for name in names_in(part.rule.condition, part.effect.value):
                     wanted.setdefault(name, []).append(flag)
@@ -45,19 +45,25 @@ def why_term(plan: Plan) -> Term:
     for name in plan.outputs:
         term, conclusion = plan.defined[name].term, plan.conclusions[name]
         known = graph.known(term)
-        if conclusion.exclusive:
-            fired = graph.fold(ops.either, (flag for flag, _ in found[name]), NEVER)
-            by_default = graph.apply(ops.both, known, graph.apply(ops.negation, fired))
+        if conclusion.exclusive or conclusion.type.default is not None:
+            any_fired = graph.fold(ops.either, (flag for flag, _ in found[name]), NEVER)
+            by_default = graph.apply(ops.both, known, graph.apply(ops.negation, any_fired))
             found[name].append((by_default, _Reason(f"{name} takes its default")))
+        if conclusion.cause:  # That is told in place of the missing inputs.
+            known = graph.apply(ops.either, known, graph.apply(ops.surely, conclusion.cause.holds))
         unknown = _Reason(f"{name} is unknown", missing=len(blames))
         found[name].append((graph.apply(ops.negation, known), unknown))
         blames.append(missing_term(term, list(plan.inputs)))
     pairs = [pair for name in {**plan.outputs, **found} for pair in found[name]]
+    causes = [
+        (graph.apply(ops.surely, holds), _Reason("", text)) for text, holds in plan.causes.items()
+    ]
+    pairs = causes + pairs
     sentence = partial(_sentence, [reason for _, reason in pairs])
     return graph.pick([flag for flag, _ in pairs], sentence, blames)
 
 
-def _fired(graph: Graph, conclusion: Conclusion, used: Term) -> list[Term]:
+def fired(graph: Graph, conclusion: Conclusion, used: Term) -> list[Term]:
     """For each rule, whether it gave or helped to give a value that was used."""
     flags = []
     if conclusion.exclusive:

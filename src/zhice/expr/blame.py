@@ -14,7 +14,7 @@ def _causes(term: Term) -> Iterator[tuple[Term, ops.Truth | None]]:
     """The arguments that pass their blame on, each unless the first argument has this truth."""
     if term.op in CHOICES:
         yield from zip(term.args, (None, ops.TRUE, ops.FALSE), strict=True)
-    else:
+    elif term.op != "call" or term.value.blames:
         yield from ((arg, None) for arg in term.args[term.op == "call" :])
 
 

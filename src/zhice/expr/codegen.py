@@ -81,6 +81,10 @@ class Writer:
         if term.op in CHOICES and term.args[1] in self._links:
             return self._chain(term)
         args = [self._code[arg] for arg in term.args]
+        if term.op == "item":
+            whole = args[0].text
+            code = Code(f"(nan if type({whole}) is float else {whole}[{term.value}])", depth=1)
+            return self._variable(code, lasting=True) if self._uses[term] > 1 else code
         if isinstance(term.op, str):
             call = f"{self.refer(term.value)}({', '.join(arg.text for arg in args[1:])})"
             return self._variable(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from datetime import date
 from math import nan
@@ -67,6 +68,21 @@ def _add_days(graph: Graph, day: Term, count: Term) -> Term:
     return graph.only_if(graph.fold(ops.both, tests), result)
 
 
+def _circular(name: str) -> Call:
+    """A trigonometric function, in radians."""
+
+    def one(a: float) -> float:
+        return getattr(math, name)(a) if name not in ("asin", "acos") or abs(a) <= 1 else nan
+
+    def batch(column: Any) -> Any:
+        import numpy as np
+
+        with np.errstate(invalid="ignore"):
+            return getattr(np, name)(column)
+
+    return Call(one, batch)
+
+
 def _joined(parts: tuple[Any, ...], between: str = "; ") -> str | float:
     texts = [show_cell(part) for part in parts]
     length = sum(map(len, texts)) + len(between) * len(texts)
@@ -96,6 +112,10 @@ FUNCTIONS = {
     "sqrt": Function(_ONE, NUMBER, _applying(ops.square_root)),
     "log": Function(_TWO, NUMBER, _log, 1),
     "exp": Function(_ONE, NUMBER, _applying(ops.exponential)),
+    **{
+        name: Function(_ONE, NUMBER, _circular(name))
+        for name in ("sin", "cos", "tan", "asin", "acos", "atan", "tanh")
+    },
     "days_between": Function(_DATES, INTEGER, lambda g, a, b: g.apply(ops.subtract, b, a)),
     "months_between": Function(_DATES, INTEGER, _applying(calendar.months_between)),
     "years_between": Function(_DATES, INTEGER, _years_between),

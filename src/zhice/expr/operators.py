@@ -18,7 +18,8 @@ from math import nan
 from typing import Any, TypeVar
 
 from zhice.expr import calendar
-from zhice.uncertainty import certainty
+from zhice.fuzzy import norms, shapes
+from zhice.uncertainty import bayes, certainty
 
 Truth = int
 FALSE, UNKNOWN, TRUE = 0, 1, 2
@@ -35,6 +36,13 @@ OPERATORS: list[Operator] = [
     calendar.months_between,
     certainty.lessen_doubt,
     certainty.net_certainty,
+    certainty.certainty_factor,
+    bayes.log_ratio,
+    bayes.updated,
+    norms.t_norm,
+    norms.s_norm,
+    *dict.fromkeys(norms.HEDGES.values()),
+    *shapes.PRIMITIVES,
 ]
 
 

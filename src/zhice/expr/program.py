@@ -26,6 +26,8 @@ class Program:
         self.inputs = [term for term in self._order if term.op == "input"]
         self._things = [t.value for t in self._order if t.is_constant and t.sort == "thing"]
         self._rows_so_far = 0
+        self._seconds = _SECONDS_A_ROW + _SECONDS_A_TERM * len(self._order)
+        self._seconds += sum(term.value.seconds for term in self._order if term.op == "call")
 
     def new_pool(self) -> Pool:
         return Pool(self._things)
@@ -36,8 +38,7 @@ class Program:
         """`expected_rows` is the size of the whole job, if these rows are one batch of it."""
         # Counting earlier rows too, many small tables end up compiled like one large one.
         self._rows_so_far += rows
-        seconds = _SECONDS_A_ROW + _SECONDS_A_TERM * len(self._order)
-        if rows > 16 and accel.pays(max(self._rows_so_far, expected_rows) * seconds):
+        if rows > 16 and accel.pays(max(self._rows_so_far, expected_rows) * self._seconds):
             return self.tape.run(inputs, rows, pool)
         return self.run_rows(inputs, rows, pool)
 

@@ -54,12 +54,15 @@ class Tape:
         inputs = [term for term in order if term.op == "input"]
         # An input that only calls read can stay where it is.
         self._copied = {a for t in order if t.op != "call" for a in t.args if a.op == "input"}
+        self._items: dict[Term, list[Term]] = {}
         stage_of: dict[Term, int] = {}
         kept = dict.fromkeys([*inputs, *roots])
         for term in order:
             stage_of[term] = max((stage_of[a] + (a.op == "call") for a in term.args), default=0)
-            if term.op == "call":
+            if term.op in ("call", "item"):
                 kept |= dict.fromkeys([term, *term.args])
+            if term.op == "item":
+                self._items.setdefault(term.args[0], []).append(term)
             kept |= {a: None for a in term.args if stage_of[a] < stage_of[term] and a.args}
         self.chunk = max(1, min(128, _CHUNK_CELLS // BLOCK // max(1, len(kept)))) * BLOCK
         self._sizes = {False: 0, True: 0}  # Of the memories for numbers and for truths.
@@ -141,7 +144,11 @@ class Tape:
                 run(stage.code, stage.constants, own.numbers, own.truths, stop - start)
                 for call in stage.calls:
                     where, *args = map(column, call.args)
-                    column(call)[:] = calls.run(call, where != FALSE, args)
+                    found = calls.run(call, where != FALSE, args)
+                    for item in self._items.get(call, ()):
+                        column(item)[:] = found[item.value]
+                    # Of several results, the call's own column says only whether any is known.
+                    column(call)[:] = np.fmax.reduce(found) if call.value.results else found
             for root, result in zip(self.roots, results, strict=True):
                 result[start:stop] = column(root)
 
@@ -162,13 +169,17 @@ class _Calls:
                 needed &= arg == arg
         if term.value.batch and needed.all():
             return np.asarray(term.value.batch(*args))
-        result = np.full(len(needed), nan)
+        work = term.value.batch or (lambda *columns: self._each(term, columns))
+        if args and needed.all():
+            return np.asarray(work(*args))
+        result = np.full(
+            (term.value.results, len(needed)) if term.value.results else len(needed), nan
+        )
         if needed.any():
-            args = args if needed.all() else [arg[needed] for arg in args]
-            result[needed] = term.value.batch(*args) if term.value.batch else self._each(term, args)
+            result[..., needed] = work(*(arg[needed] for arg in args))
         return result
 
-    def _each(self, term: Term, args: list[Column]) -> Column:
+    def _each(self, term: Term, args: Sequence[Column]) -> Column:
         rows = np.stack(args or [np.zeros(1)], axis=1)
         key_type = np.dtype((np.void, rows.shape[1] * 8))
         keys = rows.view(np.int64 if rows.shape[1] == 1 else key_type)
@@ -184,5 +195,7 @@ class _Calls:
             ]
             for index, *row in zip(new, *values, strict=True):
                 value = term.value.function(*row)
+                if term.value.results and isinstance(value, float):
+                    value = [nan] * term.value.results
                 seen[names[index]] = self._pool.code(value) if term.sort == "thing" else value
-            return np.array([seen[name] for name in names], float)[back]
+            return np.array([seen[name] for name in names], float)[back].T

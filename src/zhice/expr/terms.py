@@ -21,11 +21,18 @@ class Call(NamedTuple):
 
     `function` takes one row's values. In a table it runs once for each distinct row, unless
     `batch` takes whole columns of numbers. A `strict` call is unknown if any argument is.
+
+    A call with `results` gives that many numbers at once: `function` a sequence, or NaN for none,
+    and `batch` an array with a row for each. `seconds` is about what one row costs in plain Python.
+    A call that is unknown `blames` its unknown arguments, unless it has no need of them.
     """
 
     function: Callable[..., Any]
     batch: Callable[..., Any] | None = None
     strict: bool = True
+    results: int = 0
+    seconds: float = 0.0
+    blames: bool = True
 
     def __call__(self, *args: Any) -> Any:
         if self.strict:
@@ -39,6 +46,7 @@ class Term:
     """A "constant" or "input" with its `value` or name, a "call", or an operator on `args`.
 
     A call's `value` is its `Call`, and its first argument is false in the rows that do not need it.
+    An "item" is one of a call's several results, and its `value` says which.
     """
 
     __slots__ = ("args", "op", "sort", "sure", "value")
@@ -94,6 +102,11 @@ class Graph:
 
     def call(self, call: Call, args: Iterable[Term], sort: Sort, where: Term = ALWAYS) -> Term:
         return self._term("call", (where, *args), sort, call)
+
+    def results(self, call: Call, args: Iterable[Term], where: Term = ALWAYS) -> list[Term]:
+        """A term for each number of a call that has several `results`. It runs once for all."""
+        whole = self.call(call, args, "number", where)
+        return [self._term("item", (whole,), "number", index) for index in range(call.results)]
 
     def fold(self, op: Operator, terms: Iterable[Term], empty: Term = NAN) -> Term:
         """An associative operator over any number of terms, as a tree that stays shallow."""
@@ -182,6 +195,9 @@ def evaluate(order: Iterable[Term], inputs: Mapping[str, Any]) -> dict[Term, Any
         elif term.op == "call":
             needed, *args = (values[arg] for arg in term.args)
             values[term] = term.value(*args) if needed != ops.FALSE else nan
+        elif term.op == "item":
+            whole = values[term.args[0]]
+            values[term] = nan if isinstance(whole, float) else whole[term.value]
         else:
             values[term] = term.value if term.op == "constant" else inputs.get(term.value, nan)
     return values

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from copy import copy
 from datetime import date
 from itertools import pairwise
-from typing import NamedTuple
 
-from zhice.errors import KnowledgeError, did_you_mean
+from zhice.errors import KnowledgeError, did_you_mean, listing
 from zhice.expr import operators as ops
 from zhice.expr import terms
 from zhice.expr.functions import CONTAINS, FUNCTIONS, as_text, called
+from zhice.expr.graded import FROM_CRISP, Norms, joined
+from zhice.expr.measures import DEGREE_FUNCTIONS, MEASURES, as_degree, measured, membership
 from zhice.expr.terms import ALWAYS, NAN, Graph, Term
 from zhice.expr.typed import (
     BOOL,
@@ -26,30 +28,29 @@ from zhice.expr.typed import (
 from zhice.language import show
 from zhice.language.expressions import ORDERINGS
 from zhice.language.names import Scope, names_in
-from zhice.language.syntax import Apply, Bands, Call, Chain, Expr, Literal, Name, Range, Set, Word
-from zhice.language.types import constant_of, mistake, noun
+from zhice.language.syntax import (
+    Apply,
+    Bands,
+    Call,
+    Chain,
+    Expr,
+    Field,
+    Literal,
+    Name,
+    Range,
+    Set,
+    Word,
+    parts_of,
+)
+from zhice.language.types import EVIDENCE, NODE, constant_of, mistake, noun
 from zhice.tables import Domain
 
 _ARITHMETIC = {"+": ops.add, "-": ops.subtract, "*": ops.multiply, "/": ops.divide}
 _LITERALS = {float: NUMBER, int: NUMBER, bool: BOOL, str: TEXT, date: DATE}
+_FUNCTIONS = (*FUNCTIONS, "known", "so_far", "text", *MEASURES, *DEGREE_FUNCTIONS)
 
 # The result of an expression with a mistake in it. What contains it reports nothing more.
 BROKEN = Typed(NAN, Domain("number"))
-
-
-class Logic(NamedTuple):
-    """How a calculus joins graded conditions, and what a crisp one counts as."""
-
-    conjunction: ops.Operator
-    disjunction: ops.Operator
-    negation: ops.Operator
-    from_crisp: ops.Operator
-
-
-LOGICS = {
-    "": Logic(ops.both, ops.either, ops.negation, ops.as_number),
-    "certainty": Logic(ops.minimum, ops.maximum, ops.negative, ops.as_certainty),
-}
 
 
 def _sound(*parts: Typed) -> None:
@@ -61,14 +62,31 @@ class Translator:
     """Translates against the names that are `defined` so far, and reports mistakes to the scope.
 
     `meanings` keeps each node's result, for explanations. `needed` is false in the cases that
-    have no use for what is being translated, so that they are spared its calls.
+    have no use for what is being translated, so that they are spared its calls. `norms` join
+    graded conditions.
     """
 
     def __init__(self, scope: Scope) -> None:
         self.scope, self.graph = scope, Graph()
         self.defined: dict[str, Typed] = {}
         self.meanings: dict[Expr, Typed] = {}
-        self.needed = ALWAYS
+        self.needed, self.norms = ALWAYS, Norms()
+        self._under = {self.norms: self}
+
+    def under(self, norms: Norms) -> Translator:
+        """The translator that joins graded conditions by these norms. It has its own meanings."""
+        if norms not in self._under:
+            self._under[norms] = other = copy(self)
+            other.norms, other.meanings = norms, {}
+        return self._under[norms]
+
+    def has_function(self, name: str) -> bool:
+        return name in _FUNCTIONS
+
+    def sound(self, expr: Expr, wanted: Domain | None = None, *, ranged: bool = False) -> Typed:
+        """`typed`, but a mistake, once it is reported, raises an empty KnowledgeError."""
+        _sound(result := self.typed(expr, wanted, ranged=ranged))
+        return result
 
     def typed(self, expr: Expr, wanted: Domain | None = None, *, ranged: bool = False) -> Typed:
         """The expression, which must be of the `wanted` kind, and in its range if `ranged`."""
@@ -103,13 +121,19 @@ class Translator:
             raise mistake("type-mismatch", expr.span, message, _mend(expr, typed, BOOL))
         if not grade:
             return typed.term
-        degree = self.graph.apply(LOGICS[grade].from_crisp, typed.term)
+        degree = self.graph.apply(FROM_CRISP[grade], typed.term)
         # A graded conclusion that is unknown must not pass for mere lack of evidence.
         for name in names_in(expr):
-            if self.defined[name].grade and self.scope.symbols[name].role != "input":
+            if self._is_graded_conclusion(name):
                 sure = [self.graph.known(term) for term in (typed.term, self.defined[name].term)]
                 degree = self.graph.only_if(self.graph.apply(ops.either, *sure), degree)
         return degree
+
+    def _is_graded_conclusion(self, name: str) -> bool:
+        symbol = self.scope.symbols[name]
+        if symbol.type and symbol.type.kind in ("fuzzy", EVIDENCE, NODE):
+            return True
+        return bool(self.defined[name].grade) and symbol.role != "input"
 
     def _translate(self, expr: Expr, wanted: Domain | None, ranged: bool) -> Typed:
         match expr:
@@ -120,13 +144,29 @@ class Translator:
                 return constant(self.graph, constant_of(expr, domain, ranged=ranged), domain)
             case Apply("and" | "or" | "not" as op, args):
                 return self._logical(op, args)
+            case Apply("->" | "<->" as op, args):
+                a, b = (self.condition(arg) for arg in args)
+                ways, apply = [(a, b), (b, a)] if op == "<->" else [(a, b)], self.graph.apply
+                holds = (apply(ops.either, apply(ops.negation, p), q) for p, q in ways)
+                return Typed(self.graph.fold(ops.both, holds), BOOL)
+            case Field(whole, name):
+                fields = self.sound(whole).fields or {}
+                if name not in fields:
+                    hint = did_you_mean(name, fields, f"use {listing(fields, 'or')}" * bool(fields))
+                    raise mistake(
+                        "unknown-name", expr.span, f"{show(whole)} has no field {name!r}", hint
+                    )
+                return fields[name]
             case Apply("-" | "^" as op, args):
                 operands = [part.term for part in self._all(args, NUMBER)]
                 return Typed(
                     self.graph.apply(ops.power if op == "^" else ops.negative, *operands), NUMBER
                 )
             case Apply("in" | "not in" | "is" | "is not" as op, (subject, collection)):
-                test = self._member(self.typed(subject), subject, collection)
+                typed = self.sound(subject)
+                if degree := membership(self, typed, op, collection):
+                    return degree
+                test = self._member(_single(typed.observed or typed, subject), subject, collection)
                 return Typed(self.graph.apply(ops.negation, test) if "not" in op else test, BOOL)
             case Apply("<" | "<=" | ">" | ">=" | "==" | "!=" as op, (left, right)):
                 return self._comparison(op, left, right)
@@ -161,20 +201,22 @@ class Translator:
 
     def _logical(self, op: str, args: Sequence[Expr]) -> Typed:
         parts = [self.typed(arg) for arg in args]
-        graded = next((part for part in parts if part.grade), Typed(NAN, BOOL))
-        degrees = [self.condition(arg, graded.grade) for arg in args]
+        grade = next((part.grade for part in parts if part.grade), "")
+        if op == "and" and grade == "probability":  # A crisp part gates all, however it is grouped.
+            args = [leaf for arg in args for leaf in _conjuncts(arg)]
+            parts = [self.typed(arg) for arg in args]
+        degrees = [self.condition(arg, grade) for arg in args]
         _sound(*parts)
-        logic = LOGICS[graded.grade]
+        if grade:
+            return joined(self.graph, self.norms, op, parts, degrees)
         if op == "not":
-            term = self.graph.apply(logic.negation, *degrees)
-        else:
-            term = self.graph.fold(logic.conjunction if op == "and" else logic.disjunction, degrees)
-        return Typed(term, graded.domain, grade=graded.grade)
+            return Typed(self.graph.apply(ops.negation, *degrees), BOOL)
+        return Typed(self.graph.fold(ops.both if op == "and" else ops.either, degrees), BOOL)
 
     def _comparison(self, op: str, left: Expr, right: Expr) -> Typed:
         # A constant takes its type from the other side.
         first, second = (right, left) if isinstance(left, Literal) else (left, right)
-        known = self.typed(first)
+        known = _single(self.typed(first), first)
         wanted = None if known is BROKEN else known.domain
         if wanted and op in ORDERINGS:
             wanted = _ordered(known, first)
@@ -182,7 +224,6 @@ class Translator:
         return Typed(compare(self.graph, op, self.meanings[left], self.meanings[right]), BOOL)
 
     def _member(self, subject: Typed, expr: Expr, collection: Expr) -> Term:
-        _sound(subject)
         domain, graph = subject.domain, self.graph
         if isinstance(collection, Range):
             return self._within(subject, _ordered(subject, expr), collection)
@@ -232,7 +273,7 @@ class Translator:
             word = Word(result.name, span=result.span) if isinstance(result, Name) else result
             is_value = isinstance(word, Word) and wanted and word.text in wanted.declared
             values.append(self.typed(word if is_value else result, wanted, ranged=ranged))
-            _sound(values[-1])
+            _sound(_single(values[-1], result))
             wanted = wanted or _kind_of(values[0].domain)
         rising = signs[0][0] == "<"
         reaches = [(b.term.value, ("=" in s) == rising) for s, b in zip(signs, bounds, strict=True)]
@@ -251,14 +292,15 @@ class Translator:
 
     def _call(self, call: Call) -> Typed:
         name, graph = call.name, self.graph
-        if name in ("known", "so_far", "text"):
+        if name in _FUNCTIONS and name not in FUNCTIONS:
             _check_count(call, 1, 1)
-            _sound(argument := self.typed(call.args[0]))
-            return self._about(name, call.args[0], argument)
+            if name in MEASURES:
+                return measured(self, call)
+            return self._about(name, call.args[0], self.sound(call.args[0]))
         if name not in FUNCTIONS:
             if name in self.scope.excused:
                 return BROKEN
-            hint = did_you_mean(name, [*FUNCTIONS, "known", "so_far", "text"])
+            hint = did_you_mean(name, _FUNCTIONS)
             raise mistake("unknown-name", call.span, f"there is no function {name!r}", hint)
         function = FUNCTIONS[name]
         takes, gives = function.takes, function.gives
@@ -266,7 +308,7 @@ class Translator:
         if name in ("min", "max") and self.typed(call.args[0]).domain.kind == "date":
             takes, gives = (DATE,), DATE
         if name == "concat":
-            args = [as_text(graph, self.typed(arg), self.needed) for arg in call.args]
+            args = [as_text(graph, _single(self.typed(arg), arg), self.needed) for arg in call.args]
         else:
             args = [self.typed(a, takes[min(n, len(takes) - 1)]) for n, a in enumerate(call.args)]
         _sound(*args)
@@ -276,12 +318,28 @@ class Translator:
 
     def _about(self, name: str, expr: Expr, argument: Typed) -> Typed:
         if name == "text":
-            return as_text(self.graph, argument, self.needed)
+            return as_text(self.graph, _single(argument, expr), self.needed)
+        if name in DEGREE_FUNCTIONS:
+            is_truth = argument.domain.kind == "bool"
+            return as_degree(self, name, argument if is_truth else self.sound(expr, NUMBER))
         if name == "known":
             return Typed(self.graph.known(argument.given or argument.term), BOOL)
         if argument.so_far is None:
             raise mistake("type-mismatch", expr.span, f"{show(expr)} is not a sum or a list")
         return Typed(argument.so_far, argument.domain)
+
+
+def _conjuncts(expr: Expr) -> list[Expr]:
+    is_joint = isinstance(expr, Apply) and expr.op == "and"
+    return [leaf for arg in parts_of(expr) for leaf in _conjuncts(arg)] if is_joint else [expr]
+
+
+def _single(typed: Typed, expr: Expr) -> Typed:
+    """The value, which must not be a record."""
+    if typed.fields:
+        message = f"{show(expr)} is a record, and not one value"
+        raise mistake("type-mismatch", expr.span, message, _mend(expr, typed, NUMBER))
+    return typed
 
 
 def _kind_of(domain: Domain) -> Domain:
@@ -304,6 +362,12 @@ def _check_count(call: Call, least: int, most: int) -> None:
 
 
 def _mend(expr: Expr, found: Typed, wanted: Domain) -> str:
+    if found.fields:
+        first, measure = next(iter(found.fields)), next(iter(found.measures or ()), "")
+        part = f"{measure}({show(expr)} is {first})" if measure else f"{show(expr)}.{first}"
+        return f"read one part of it, as in '{part}{' > 0.5' * (wanted.kind == 'bool')}'"
+    if wanted.kind == "bool" and found.grade and isinstance(expr, Apply):
+        return f"compare it with something, as in '({show(expr)}) > 0.5'"
     if wanted.kind == "bool":
         test = (
             f"is {found.domain.values[0]}"

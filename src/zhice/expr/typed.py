@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import date
 from math import nan
 from typing import Any, NamedTuple
@@ -18,12 +18,31 @@ _ORDERINGS = {"<": ops.less, "<=": ops.at_most, ">": ops.greater, ">=": ops.at_l
 _MOST_COMPARED = 16  # A larger set is looked up.
 
 
+RECORD = Domain("record")
+
+
+class Measure(NamedTuple):
+    """What a function such as `belief` gives for some of a name's `values`."""
+
+    values: Collection[str]
+    term: Callable[[Graph, Sequence[str]], Term]
+
+
+class Members(frozenset[Any]):
+    """A call that tests membership, in a form that the verifier can read."""
+
+    def __call__(self, value: Any) -> float:
+        return float(value in self)
+
+
 class Typed(NamedTuple):
     """A `bool` is a truth, text and lists are things, and a date is its day number.
 
     A number is `exact` if it was given and not computed. `grade` names the calculus of a graded
     value. A sum has `bounds`, NaN where there is none, and a sum or list has its part `so_far`.
-    A missing graded input has a value in its calculus, and yet is not `given`.
+    A missing graded input has a value in its calculus, and yet is not `given`. A probability has
+    a `prior`, and a network's node may be `observed`. A record has `fields`, and its term is any
+    number that is known just when the record is.
     """
 
     term: Term
@@ -33,6 +52,28 @@ class Typed(NamedTuple):
     bounds: tuple[Term, Term] | None = None
     so_far: Term | None = None
     given: Term | None = None
+    prior: Term | None = None
+    observed: Typed | None = None
+    fields: Mapping[str, Typed] | None = None
+    measures: Mapping[str, Measure] | None = None
+
+
+def record(fields: Mapping[str, Typed], known: Term | None = None) -> Typed:
+    """A record, which is unknown where `known` is; by default, where its first field is."""
+    return Typed(known or next(iter(fields.values())).term, RECORD, fields=fields)
+
+
+def terms_of(typed: Typed) -> list[Term]:
+    """A value's own term, and then those of its fields."""
+    return [typed.term, *(t for field in (typed.fields or {}).values() for t in terms_of(field))]
+
+
+def value_in(values: Mapping[Term, Any], typed: Typed) -> Any:
+    """The value as users get it, from the values of terms. A record is a dict."""
+    value = decoded(values[typed.term], typed.domain)
+    if value is None or typed.fields is None:
+        return value
+    return {name: value_in(values, field) for name, field in typed.fields.items()}
 
 
 def encoded(value: Value | None) -> Any:
@@ -98,8 +139,7 @@ def compare(graph: Graph, op: str, left: Typed, right: Typed) -> Term:
 
 def among(graph: Graph, subject: Typed, values: Sequence[Value]) -> Term:
     if len(values) > _MOST_COMPARED and (subject.exact or not subject.domain.numeric):
-        members = frozenset(map(encoded, values))
-        call = Call(lambda value: float(value in members))
+        call = Call(Members(map(encoded, values)))
         return from_storage(graph, graph.call(call, [to_storage(graph, subject)], "number"), BOOL)
     tests = (compare(graph, "==", subject, constant(graph, v, subject.domain)) for v in values)
     return graph.fold(ops.either, tests, NEVER)

@@ -85,5 +85,8 @@ def seldom(a: float) -> float:
 
 HEDGES: dict[str, Callable[[float], float]] = {
     **{hedge.__name__: hedge for hedge in (very, somewhat, extremely, seldom)},
-    **{"not": complement, "很": very, "非常": very, "有点": somewhat},
+    "not": complement,
+    "很": very,
+    "非常": very,
+    "有点": somewhat,
 }

@@ -22,11 +22,11 @@ Apply = Callable[..., Any]
 
 def rise(x: float, a: float, b: float) -> float:
     """0 up to `a` and 1 from `b` on. If they are equal, the edge belongs to the set."""
-    return 1.0 if x >= b else 0.0 if x <= a else (x - a) / (b - a)
+    return 1.0 if x >= b else 0.0 if x <= a else (x - a) / (b - a) if a != b else nan
 
 
 def fall(x: float, a: float, b: float) -> float:
-    return 1.0 if x <= a else 0.0 if x >= b else (b - x) / (b - a)
+    return 1.0 if x <= a else 0.0 if x >= b else (b - x) / (b - a) if a != b else nan
 
 
 def share(x: float, a: float, b: float) -> float:

@@ -3,14 +3,25 @@
 from __future__ import annotations
 
 from zhice.errors import did_you_mean, listing
-from zhice.language.expressions import collection, expression, name, number, reference, value
+from zhice.language.expressions import (
+    collection,
+    expression,
+    hedged_value,
+    name,
+    number,
+    reference,
+    value,
+)
 from zhice.language.syntax import (
     Declaration,
     Effect,
     Expr,
+    FuzzyTerm,
     Let,
     Literal,
+    Name,
     Range,
+    Row,
     Rule,
     Setting,
     Test,
@@ -20,9 +31,35 @@ from zhice.language.syntax import (
 )
 from zhice.language.tokens import Cursor
 
-KINDS = ("number", "integer", "bool", "date", "text", "one of", "sum", "list", "certainty")
-TYPE_SETTINGS = ("default", "places", "required", "threshold")
-EFFECT_SETTINGS = ("cf",)
+KINDS: tuple[str, ...] = (
+    "number",
+    "integer",
+    "bool",
+    "date",
+    "text",
+    "one of",
+    "sum",
+    "list",
+    "certainty",
+)
+KINDS += ("probability", "evidence over", "chance of", "fuzzy")
+RULE_OPTIONS = (
+    "conjunction",
+    "disjunction",
+    "implication",
+    "threshold",
+)  # A rule may have its own.
+TYPE_SETTINGS: tuple[str, ...] = (
+    "default",
+    "places",
+    "required",
+    "prior",
+    "outside",
+    *RULE_OPTIONS,
+)
+TYPE_SETTINGS += ("aggregation", "method", "resolution")
+EFFECT_SETTINGS = ("cf", "ls", "ln", "mass", "weight", *RULE_OPTIONS)
+_LISTING = {"one": "of", "evidence": "over", "chance": "of"}
 _OTHER_LANGUAGES = {"int": "integer", "float": "number", "str": "text", "string": "text"}
 
 
@@ -51,8 +88,11 @@ def declaration(cursor: Cursor) -> Declaration:
     values: list[Literal | Word] = []
     bounds: Range | None = None
     other, question, settings = False, "", []
-    if cursor.accept("one"):
-        kind = "one " + cursor.expect("of")
+    terms: list[FuzzyTerm] = []
+    parents: tuple[Name, ...] = ()
+    rows: list[Row] = []
+    if kind := cursor.accept(*_LISTING):
+        kind += " " + cursor.expect(_LISTING[kind])
         values, other = _values(cursor)
     elif not (kind := cursor.accept(*KINDS)):
         word = _OTHER_LANGUAGES.get(cursor.token.text, cursor.token.text)
@@ -64,16 +104,38 @@ def declaration(cursor: Cursor) -> Declaration:
             if not isinstance(found := collection(cursor), Range):
                 cursor.fail("expected a range", "write it as 0..100, or use 'one of'", found.span)
             bounds = found
+        elif cursor.at("term"):
+            terms.append(_term(cursor))
+        elif kind == "chance of" and not parents and cursor.accept("given"):
+            parents = cursor.several(name)
+        elif kind == "chance of" and cursor.at("prior", "when", "otherwise"):
+            rows.append(_row(cursor))
         elif cursor.at(*TYPE_SETTINGS):
             start, word = cursor.token, cursor.take().text
             given = None if word == "required" else value(cursor)
             settings.append(Setting(word, given, span=cursor.since(start)))
         else:
             quote = "quote a value that is not one word or a number" if values else ""
-            hint = did_you_mean(cursor.token.text, TYPE_SETTINGS, quote)
+            hint = did_you_mean(cursor.token.text, [*TYPE_SETTINGS, "term"], quote)
             cursor.expected("the end of the declaration", hint)
     parts = tuple(values), other, bounds, tuple(settings), question
-    return Declaration(first.text, names, kind, *parts, span=cursor.since(first))
+    graded = tuple(terms), parents, tuple(rows)
+    return Declaration(first.text, names, kind, *parts, *graded, span=cursor.since(first))
+
+
+def _term(cursor: Cursor) -> FuzzyTerm:
+    first = cursor.take()
+    called = cursor.take().text if cursor.token.kind == "text" else name(cursor).name
+    cursor.expect("=", hint="write 'term poor = triangle(0, 0, 5)'")
+    return FuzzyTerm(called, expression(cursor), span=cursor.since(first))
+
+
+def _row(cursor: Cursor) -> Row:
+    first = cursor.take()
+    when = cursor.several(value) if first.text == "when" else ()
+    if first.text != "prior":
+        cursor.expect(":", hint="write 'when yes, no: 0.3, 0.7'")
+    return Row(when, cursor.several(number), span=cursor.since(first))
 
 
 def _values(cursor: Cursor) -> tuple[list[Literal | Word], bool]:
@@ -123,11 +185,12 @@ def _effect(cursor: Cursor) -> Effect:
     target = reference(cursor)
     given: Expr | None = None
     if not verb and (verb := cursor.accept("is", "in", "=", "+=", "-=")):
-        given = {"is": value, "in": collection}.get(verb, expression)(cursor)
+        given = {"is": hedged_value, "in": collection}.get(verb, expression)(cursor)
     settings = []
     while cursor.at(*EFFECT_SETTINGS):
         start = cursor.take()
-        settings.append(Setting(start.text, number(cursor), span=cursor.since(start)))
+        read = value if start.text in RULE_OPTIONS else number
+        settings.append(Setting(start.text, read(cursor), span=cursor.since(start)))
     if cursor.at("and"):
         cursor.fail("'and' cannot join conclusions", "put a comma between them")
     return Effect(target, verb, given, tuple(settings), span=cursor.since(first))

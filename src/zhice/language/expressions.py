@@ -5,6 +5,7 @@ from __future__ import annotations
 from datetime import date
 from math import isfinite
 
+from zhice.fuzzy.norms import HEDGES
 from zhice.language.syntax import (
     Apply,
     Bands,
@@ -12,6 +13,7 @@ from zhice.language.syntax import (
     Chain,
     Expr,
     Field,
+    Hedged,
     Literal,
     Name,
     Over,
@@ -83,7 +85,7 @@ def _comparison(cursor: Cursor) -> tuple[str, Expr]:
     if op == "is":
         # 非 is also a value, when nothing follows it.
         negated = cursor.at("not") and cursor.ahead().kind not in ("then", "and", "or", "end", ")")
-        return "is not" if negated and cursor.take() else "is", value(cursor)
+        return "is not" if negated and cursor.take() else "is", hedged_value(cursor)
     return op, collection(cursor) if op.endswith("in") else expression(cursor, SUM)
 
 
@@ -106,7 +108,26 @@ def collection(cursor: Cursor) -> Expr:
 
 def _after_range(cursor: Cursor) -> bool:
     """Whether a word after `0..` is set apart from it, and so is a keyword and not its end."""
-    return cursor.at("default", "places", "required") and cursor.token.start > cursor.ahead(-1).end
+    keywords = ("default", "places", "required", "term", "outside")
+    return cursor.at(*keywords) and cursor.token.start > cursor.ahead(-1).end
+
+
+def hedged_value(cursor: Cursor) -> Literal | Word:
+    """What follows `is`. A hedge is a keyword only where a term follows it."""
+    first, hedges = cursor.token, []
+    while cursor.at(*HEDGES) and _is_term(cursor):
+        hedges.append(cursor.accept(*HEDGES))
+    given = value(cursor)
+    if not hedges:
+        return given
+    text = given.text if isinstance(given, Word) else str(given.value)
+    return Hedged(text, tuple(hedges), span=cursor.since(first))
+
+
+def _is_term(cursor: Cursor) -> bool:
+    word, after = cursor.ahead(), cursor.ahead(2)
+    is_setting = (word.text == "because" and after.kind == "text") or after.kind == "number"
+    return word.kind in ("name", "quoted", "text", "not") and not is_setting
 
 
 def value(cursor: Cursor) -> Literal | Word:

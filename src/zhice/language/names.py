@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from zhice.errors import Diagnostic, Span, did_you_mean
+from zhice.language.assertions import Assertion
 from zhice.language.syntax import (
     Broken,
     Declaration,
@@ -19,7 +20,7 @@ from zhice.language.syntax import (
     walk,
 )
 from zhice.language.tokens import CHINESE
-from zhice.language.types import Type, declared_type
+from zhice.language.types import NODE, Type, declared_type
 from zhice.tables import Domain
 
 _MOST_HINTS = 50  # Finding the nearest name takes time in proportion to all names.
@@ -37,7 +38,7 @@ class Symbol:
     """A name. Its `role` is "input", "output", "derived" or "let"; a `let` has no declared type.
 
     `clauses` conclude it, by priority and then in file order, and `reads` are the names that
-    they or its `definition` mention.
+    they, its `definition` or its `declaration` mention.
     """
 
     name: str
@@ -48,6 +49,7 @@ class Symbol:
     definition: Expr | None = None
     clauses: list[Clause] = field(default_factory=list)
     reads: dict[str, None] = field(default_factory=dict)
+    declaration: Declaration | None = None
 
 
 def names_in(*exprs: Expr | None) -> Iterator[str]:
@@ -65,9 +67,12 @@ class Scope:
             if isinstance(statement, Declaration):
                 kind = declared_type(statement, self.errors)
                 for name in statement.names:
-                    self._define(
-                        Symbol(name.name, statement.role, name.span, kind, statement.question)
-                    )
+                    symbol = Symbol(name.name, statement.role, name.span, kind, statement.question)
+                    symbol.declaration = statement
+                    symbol.reads = dict.fromkeys(names_in(*_expressions(symbol)))
+                    if kind.terms and kind.kind != "fuzzy":  # Its terms are functions of itself.
+                        symbol.reads.pop(symbol.name, None)
+                    self._define(symbol)
             elif isinstance(statement, Let):
                 name, reads = statement.name, dict.fromkeys(names_in(statement.value))
                 self._define(
@@ -75,7 +80,7 @@ class Scope:
                 )
         self.rules = [statement for statement in statements if isinstance(statement, Rule)]
         self._check_rule_names()
-        self._attach_rules()
+        self._attach_rules(s.condition for s in statements if isinstance(s, Assertion))
         self.order = self._sorted()
 
     def report(self, code: str, span: Span, message: str, hint: str = "") -> None:
@@ -103,11 +108,12 @@ class Scope:
                 message = f"there is already a {rule.label}, at {first.span.place}"
                 self.report("duplicate-name", rule.span, message, "rename one of them")
 
-    def _attach_rules(self) -> None:
+    def _attach_rules(self, asserted: Iterable[Expr]) -> None:
         conditions = {rule: dict.fromkeys(names_in(rule.condition)) for rule in self.rules}
         read = {name for names in conditions.values() for name in names}
         read.update(name for symbol in self.symbols.values() for name in symbol.reads)
         read.update(names_in(*(effect.value for rule in self.rules for effect in rule.effects)))
+        read.update(names_in(*asserted))
         for rule in sorted(self.rules, key=lambda rule: -rule.priority):
             for effect in rule.effects:
                 if symbol := self._concluded(effect, read):
@@ -124,6 +130,9 @@ class Scope:
             what = "an input" if symbol.role == "input" else "defined by 'let'"
             message = f"{name!r} is {what}, so no rule can conclude it"
             self.report("not-a-conclusion", span, message, "declare an output or a derived name")
+        elif symbol and symbol.type and symbol.type.kind == NODE:
+            message = f"{name!r} is a network's node, so no rule can conclude it"
+            self.report("not-a-conclusion", span, message, "its table gives its chances")
         elif symbol:
             return symbol
         elif (
@@ -176,4 +185,6 @@ def _is_bool(effect: Effect) -> bool:
 
 def _expressions(symbol: Symbol) -> Iterable[Expr]:
     parts = [part for rule, effect in symbol.clauses for part in (rule.condition, effect.value)]
+    if declaration := symbol.declaration:
+        parts += [*declaration.parents, *(term.value for term in declaration.terms)]
     return filter(None, [symbol.definition, *parts])

@@ -26,6 +26,7 @@ from zhice.language.syntax import (
     Effect,
     Expr,
     Field,
+    Hedged,
     Let,
     Literal,
     Name,
@@ -97,6 +98,8 @@ def _with_level(expr: Expr) -> tuple[str, int]:
             return show_text(value) if isinstance(value, str) else str(value), ATOM
         case Name(name):
             return show_name(name), ATOM
+        case Hedged(text, hedges):
+            return " ".join([*hedges, show(Word(text))]), ATOM
         case Word(text):
             return text if _is_bare(text) else show_text(text), ATOM
         case Variable(name):
@@ -108,8 +111,9 @@ def _with_level(expr: Expr) -> tuple[str, int]:
         case Apply(op, args):
             level = PRECEDENCE[op]
             last = level if level in (IFF, IMPLIES, POWER) else level + 1
-            parts = [_expression(arg, level + 1) for arg in args[:-1]]
-            parts.append(_expression(args[-1], SIGN if level == POWER else last))
+            floor = NOT if op == "or" else level + 1  # `a or (b and c)` is plainer to read.
+            parts = [_expression(arg, floor) for arg in args[:-1]]
+            parts.append(_expression(args[-1], {"^": SIGN, "or": NOT}.get(op, last)))
             return (op if level == POWER else f" {op} ").join(parts), level
         case Chain(ops, args):
             level = PRECEDENCE[ops[0]]
@@ -163,11 +167,23 @@ def _declaration(declaration: Declaration) -> str:
         f"{declaration.role} {show_all(declaration.names)}: {declaration.kind}",
         show_all(declaration.values),
         "or other" if declaration.other else "",
+        f"given {show_all(declaration.parents)}" if declaration.parents else "",
         f"in {show(declaration.range)}" if declaration.range else "",
         *map(show, declaration.settings),
         show_text(declaration.question) if declaration.question else "",
     ]
-    return " ".join(filter(None, words))
+    lines = [""]
+    for word in filter(None, words):
+        if lines[-1] and len(lines[-1]) + len(word) >= WIDTH and word is not words[1]:
+            lines.append("")
+        lines[-1] += f" {word}" if lines[-1] else word
+    lines += [f"term {show(Word(term.name))} = {show(term.value)}" for term in declaration.terms]
+    rest = "otherwise:" if declaration.parents else "prior"
+    for row in declaration.rows:
+        lines.append(
+            f"{f'when {show_all(row.when)}:' if row.when else rest} {show_all(row.chances)}"
+        )
+    return "\n  ".join(lines)
 
 
 @show.register

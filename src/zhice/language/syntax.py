@@ -47,6 +47,13 @@ class Word(Node):
 
 
 @node
+class Hedged(Word):
+    """A fuzzy term under hedges: `very poor`."""
+
+    hedges: tuple[str, ...] = ()
+
+
+@node
 class Variable(Node):
     """`?x`."""
 
@@ -175,8 +182,27 @@ class Setting(Node):
 
 
 @node
+class FuzzyTerm(Node):
+    """`term poor = triangle(0, 0, 5)`."""
+
+    name: str
+    value: Expr
+
+
+@node
+class Row(Node):
+    """A node's chances `when` its parents have these values; with none, in all other cases."""
+
+    when: tuple[Literal | Word, ...]
+    chances: tuple[Literal, ...]
+
+
+@node
 class Declaration(Statement):
-    """An `input`, `output` or `derived`. `kind` is the type's keyword, such as `one of`."""
+    """An `input`, `output` or `derived`. `kind` is the type's keyword, such as `one of`.
+
+    A number may have fuzzy `terms`, and a network's node has `parents` and `rows`.
+    """
 
     role: str
     names: tuple[Name, ...]
@@ -186,6 +212,9 @@ class Declaration(Statement):
     range: Range | None = None
     settings: tuple[Setting, ...] = ()
     question: str = ""
+    terms: tuple[FuzzyTerm, ...] = ()
+    parents: tuple[Name, ...] = ()
+    rows: tuple[Row, ...] = ()
 
 
 @node

@@ -5,10 +5,22 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import dataclass, replace
 from datetime import date
+from math import inf
 
 from zhice.errors import Diagnostic, KnowledgeError, Span, did_you_mean, listing
+from zhice.fuzzy.mamdani import METHODS
+from zhice.fuzzy.norms import AGGREGATIONS, CONJUNCTIONS, DISJUNCTIONS
 from zhice.language.printer import show
-from zhice.language.syntax import Declaration, Expr, Literal, Range, Setting, Word
+from zhice.language.syntax import (
+    Declaration,
+    Expr,
+    FuzzyTerm,
+    Hedged,
+    Literal,
+    Range,
+    Setting,
+    Word,
+)
 from zhice.tables import Domain, Value, read_cell, show_cell
 
 _DOMAINS = {
@@ -20,14 +32,32 @@ _DOMAINS = {
     "sum": Domain("number"),
     "list": Domain("list"),
     "certainty": Domain("number", low=-1.0, high=1.0, yes_no=(1.0, -1.0)),
+    "probability": Domain("number", low=0.0, high=1.0, yes_no=(1.0, 0.0)),
+    "fuzzy": Domain("number"),
 }
+NODE, EVIDENCE = "chance of", "evidence over"
+WEIGHTED = ("weighted_average", "weighted_sum")
+_GRADED = ("certainty", "probability", "fuzzy")
+# The settings that name a choice: the types of conclusion that have each, and what it can be.
+_CHOICES = {
+    "conjunction": ((*_GRADED, EVIDENCE), tuple(CONJUNCTIONS)),
+    "disjunction": ((*_GRADED, EVIDENCE), tuple(DISJUNCTIONS)),
+    "implication": (("fuzzy",), tuple(CONJUNCTIONS)),
+    "aggregation": (("fuzzy",), tuple(AGGREGATIONS)),
+    "method": (("fuzzy",), (*METHODS, *WEIGHTED)),
+}
+MAX_RESOLUTION = 1_000_000
 _NOUNS = {"number": "a number", "integer": "a number", "bool": "true or false", "date": "a date"}
-_NOUNS |= {"text": "text", "list": "a list"}
+_NOUNS |= {"text": "text", "list": "a list", "record": "a record"}
 
 
 @dataclass(frozen=True, slots=True)
 class Type:
-    """`kind` is the declared keyword, which also names the calculus that combines its rules."""
+    """`kind` is the declared keyword, which also names the calculus that combines its rules.
+
+    `universe` is a declared range that does not confine: that of a fuzzy conclusion, or of an input
+    whose numbers `outside` it are "allowed" or "clamped".
+    """
 
     kind: str
     domain: Domain
@@ -35,6 +65,16 @@ class Type:
     places: int | None = None
     required: bool = False
     threshold: float | None = None
+    prior: float | None = None
+    conjunction: str = "min"
+    disjunction: str = ""  # The conjunction's dual, unless it is given.
+    implication: str = "min"
+    aggregation: str = ""
+    method: str = ""
+    resolution: int | None = None
+    outside: str = ""
+    universe: tuple[float, float] = (-inf, inf)
+    terms: tuple[FuzzyTerm, ...] = ()
 
 
 def noun(domain: Domain) -> str:
@@ -62,6 +102,9 @@ def constant_of(constant: Expr, domain: Domain, *, ranged: bool = True) -> Value
     """The value of a constant in a domain. One that is only compared need not be `ranged`."""
     if not isinstance(constant, Literal | Word):
         raise mistake("type-mismatch", constant.span, "expected a constant here")
+    if isinstance(constant, Hedged):
+        message = f"'{constant.hedges[0]}' applies only to a fuzzy term"
+        raise mistake("type-mismatch", constant.span, message, "quote a value of many words")
     if domain.kind == "text":
         text = spelled(constant)
         unlisted_is_meant = domain.other and isinstance(constant, Literal)
@@ -90,8 +133,9 @@ def declared_type(declaration: Declaration, errors: list[Diagnostic]) -> Type:
     """The type that a declaration gives. Its mistakes are added to `errors`."""
     kind = declaration.kind
     result = Type(kind, _DOMAINS.get(kind) or _choices(declaration, errors))
-    if declaration.role == "input" and kind in ("sum", "list"):
-        message = f"an input cannot be a {kind}: rules build one"
+    if declaration.role == "input" and kind in ("sum", "list", "fuzzy", EVIDENCE):
+        what = {"fuzzy": "fuzzy, but a number can have terms", EVIDENCE: "evidence: rules build it"}
+        message = f"an input cannot be {what.get(kind, f'a {kind}: rules build one')}"
         errors.append(Diagnostic("bad-declaration", declaration.span, message))
         result = Type("number", _DOMAINS["number"])
     seen: set[str] = set()
@@ -100,10 +144,26 @@ def declared_type(declaration: Declaration, errors: list[Diagnostic]) -> Type:
             if isinstance(part, Range):
                 result = replace(result, domain=_ranged(result, part))
             elif part:
-                result = _with_setting(result, part, declaration.role, seen)
+                result = with_setting(result, part, declaration.role, seen)
         except KnowledgeError as error:
             errors += error.diagnostics
-    return result
+    if problem := _lack(result, declaration, seen):
+        errors.append(Diagnostic("bad-declaration", declaration.span, *problem))
+    if kind == "fuzzy" or result.outside:
+        universe = result.domain.low, result.domain.high
+        result = replace(result, domain=Domain(result.domain.kind), universe=universe)
+    return replace(result, terms=declaration.terms if result.domain.numeric else ())
+
+
+def _lack(declared: Type, declaration: Declaration, seen: set[str]) -> tuple[str, str] | None:
+    """What is wrong with a declaration as a whole, and how to mend it."""
+    if declared.kind == "probability" and "prior" not in seen:
+        return "a probability needs its prior", "add 'prior 0.1'"
+    if declaration.terms and not declared.domain.numeric:
+        return "only a number has terms", "remove them"
+    if declaration.other and declared.kind != "one of":
+        return f"'{declared.kind}' must list all its values", "remove 'or other'"
+    return None
 
 
 def _choices(declaration: Declaration, errors: list[Diagnostic]) -> Domain:
@@ -115,13 +175,13 @@ def _choices(declaration: Declaration, errors: list[Diagnostic]) -> Domain:
     numbers = [getattr(value, "value", None) for value in declaration.values]
     amounts = tuple(float(n) for n in numbers if isinstance(n, float | int) and n is not bool(n))
     codes = any(text[:1] == "0" and text[1:2].isdigit() for text in texts)
-    if len(amounts) < len(texts) or declaration.other or codes:
+    if len(amounts) < len(texts) or declaration.other or codes or declaration.kind != "one of":
         return Domain("text", tuple(counts), declaration.other)
     return Domain("integer" if all(n.is_integer() for n in amounts) else "number", amounts)
 
 
 def _ranged(base: Type, bounds: Range) -> Domain:
-    if base.kind not in ("number", "integer", "date"):
+    if base.kind not in ("number", "integer", "date", "fuzzy"):
         raise mistake("bad-declaration", bounds.span, f"the type '{base.kind}' takes no range")
 
     def end(bound: Expr | None, otherwise: float) -> float:
@@ -134,7 +194,8 @@ def _ranged(base: Type, bounds: Range) -> Domain:
     return replace(base.domain, low=low, high=high, below_high=bounds.below_high)
 
 
-def _with_setting(base: Type, setting: Setting, role: str, seen: set[str]) -> Type:
+def with_setting(base: Type, setting: Setting, role: str, seen: set[str]) -> Type:
+    """The type with one more setting, which must not be among those `seen`."""
     name, concluded = setting.name, role != "input"
     if name in seen:
         raise mistake("bad-declaration", setting.span, f"'{name}' is given twice")
@@ -143,14 +204,38 @@ def _with_setting(base: Type, setting: Setting, role: str, seen: set[str]) -> Ty
         case "required", _ if role == "output":
             return replace(base, required=True)
         case "default", Literal() | Word() as value if not (
-            concluded and base.kind in ("sum", "list", "certainty")
+            base.kind in (NODE, EVIDENCE)
+            or (concluded and base.kind in ("sum", "list", "certainty", "probability"))
         ):
-            return replace(base, default=constant_of(value, base.domain))
-        case "places", Literal() | Word() as value if concluded and base.domain.kind == "number":
+            return replace(
+                base, default=constant_of(value, base.domain, ranged=base.kind != "fuzzy")
+            )
+        case "places", Literal() | Word() as value if concluded and (
+            base.domain.kind == "number" or base.kind in (NODE, EVIDENCE)
+        ):
             places = constant_of(value, Domain("integer", low=0, high=15))
             return replace(base, places=int(places))  # type: ignore[arg-type]
-        case "threshold", Literal() | Word() as value if concluded and base.kind == "certainty":
+        case "threshold", Literal() | Word() as value if concluded and base.kind in (
+            "certainty",
+            "fuzzy",
+        ):
             return replace(base, threshold=number_in(value, 0, 1))
+        case "prior", Literal() | Word() as value if base.kind == "probability":
+            if not 0 < (prior := number_in(value, -inf, inf)) < 1:
+                raise mistake("unknown-value", value.span, "a prior lies strictly between 0 and 1")
+            return replace(base, prior=prior)
+        case "resolution", Literal() | Word() as value if base.kind == "fuzzy":
+            cells = constant_of(value, Domain("integer", low=1, high=MAX_RESOLUTION))
+            return replace(base, resolution=int(cells))  # type: ignore[arg-type]
+        case "outside", Literal() | Word() as value if base.kind == "fuzzy" or (
+            not concluded and base.kind == "number"
+        ):
+            ways = Domain("text", ("allowed", "clamped"))
+            return replace(base, outside=str(constant_of(value, ways)))
+        case _, Literal() | Word() as value if (
+            concluded and name in _CHOICES and base.kind in _CHOICES[name][0]
+        ):
+            return replace(base, **{name: constant_of(value, Domain("text", _CHOICES[name][1]))})  # type: ignore[arg-type]
     message = f"'{name}' does not apply to {'an' if role[0] in 'io' else 'a'} {role} {base.kind}"
     raise mistake("bad-declaration", setting.span, message, "remove it")
 

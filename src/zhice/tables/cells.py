@@ -14,7 +14,7 @@ from typing import Any, Literal, NamedTuple
 from zhice.errors import did_you_mean, listing
 from zhice.explain import number_text
 
-Kind = Literal["number", "integer", "bool", "date", "text", "list"]
+Kind = Literal["number", "integer", "bool", "date", "text", "list", "record"]
 Value = float | bool | date | str
 
 MISSING = frozenset(["na", "n/a", "null", "nan", "?"])
@@ -99,7 +99,23 @@ def show_cell(value: object, places: int | None = None) -> str:
         return number_text(value) if places is None else f"{value:.{places}f}"
     if isinstance(value, list | tuple):
         return "; ".join(map(show_cell, value))
+    if isinstance(value, dict):
+        return show_record(value, lambda field: show_cell(field, places))
     return str(value)
+
+
+def show_record(record: Mapping[str, object], shown: Callable[[Any], str]) -> str:
+    """A record on one line.
+
+    >>> show_record({"bus": {"belief": 0.6, "plausibility": 0.8}}, str)
+    'bus (belief 0.6, plausibility 0.8)'
+    """
+    return ", ".join(
+        f"{name} ({show_record(field, shown)})"
+        if isinstance(field, dict)
+        else f"{name} {'unknown' if field is None else shown(field)}"
+        for name, field in record.items()
+    )
 
 
 def read_cell(cell: object, domain: Domain, spelling: Spelling | None = None) -> Value | None:
@@ -265,10 +281,15 @@ def _date(cell: object, domain: Domain, spelling: Spelling) -> date:
         raise ValueError("is not a day of the calendar") from None
 
 
+def _record(cell: object, domain: Domain, spelling: Spelling) -> Value:
+    raise ValueError("is one value, but this has several fields")
+
+
 _READERS: dict[str, Callable[[Any, Domain, Spelling], Value]] = {
     "number": _number,
     "integer": _number,
     "bool": _bool,
     "date": _date,
     "text": _text,
+    "record": _record,
 }

@@ -50,8 +50,28 @@ def _quoted(name: str, column: pl.Series) -> pl.Series:
     return ('"' + column.str.replace_all('"', '""') + '"').zip_with(special, column)
 
 
+def flattened(frame: pl.DataFrame, computed: Computed) -> tuple[pl.DataFrame, Computed]:
+    """Each computed record as a column for each field, such as `fault.bus.belief`."""
+    records = [name for name in computed if frame.schema.get(name) == pl.Struct]
+    if not records:
+        return frame, computed
+
+    def fields(column: pl.Series) -> list[pl.Series]:
+        if column.dtype != pl.Struct:
+            return [column]
+        parts = column.struct.unnest()
+        return [leaf for part in parts for leaf in fields(part.alias(f"{column.name}.{part.name}"))]
+
+    flat = {name: fields(frame[name]) for name in records}
+    added = {leaf.name: computed[name] for name in records for leaf in flat[name]}
+    kept = [c.alias(f"{c.name}_given") if c.name in added else c for c in frame]
+    columns = [leaf for column in kept for leaf in flat.get(column.name, [column])]
+    return pl.DataFrame(columns), {**computed, **added}
+
+
 def as_text(frame: pl.DataFrame, computed: Computed) -> pl.DataFrame:
-    """The frame with its numbers and lists spelled as a spreadsheet would."""
+    """The frame with its records flat, and its numbers and lists as a spreadsheet spells them."""
+    frame, computed = flattened(frame, computed)
     return _each_column(
         frame, lambda name, column: _spelled(column, name in computed, computed.get(name))
     )
@@ -141,12 +161,12 @@ def _workbook(path: Path, frames: Iterable[pl.DataFrame], computed: Computed) ->
         patterns: dict[object, str] = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss"}
         patterns |= {n: f"{0:.{n}f}" for n in computed.values() if n is not None}
         styles = {key: book.add_format({"num_format": text}) for key, text in patterns.items()}
-        for frame in frames:
+        for frame, flat in (flattened(frame, computed) for frame in frames):
             if row + frame.height + (not row) > _SHEET_ROWS or frame.width > _SHEET_COLUMNS:
                 raise LimitError(
                     "a sheet holds 1,048,576 rows of 16,384 cells: write CSV or Parquet"
                 )
-            places = [computed.get(name) for name in frame.columns]
+            places = [flat.get(name) for name in frame.columns]
             if not row:
                 sheet.freeze_panes(1, 0)
                 sheet.set_column(0, frame.width - 1, 14)

@@ -8,8 +8,8 @@ from math import nan
 
 
 def lessen_doubt(doubt: float, evidence: float, strength: float) -> float:
-    """The doubt that is left after one more rule, which gives `strength * max(0, evidence)`."""
-    return doubt if evidence <= 0.0 else doubt * (1.0 - strength * evidence)
+    """The doubt that is left after one more rule, whose evidence is at least 0."""
+    return doubt * (1.0 - strength * evidence)
 
 
 def net_certainty(p: float, n: float) -> float:
@@ -30,7 +30,7 @@ def combine_certainties(results: Iterable[float]) -> float:
     for result in results:
         if not -1 <= result <= 1:
             raise ValueError(f"a certainty lies between -1 and 1, and {result} does not")
-        p, n = lessen_doubt(p, result, 1.0), lessen_doubt(n, -result, 1.0)
+        p, n = lessen_doubt(p, max(0.0, result), 1.0), lessen_doubt(n, max(0.0, -result), 1.0)
     return net_certainty(p, n)
 
 
@@ -41,7 +41,7 @@ def certainty_factor(posterior: float, prior: float) -> float:
     (0.5, -0.75)
     """
     r = posterior - prior
-    return 0.0 if r == 0.0 else r / (1.0 - prior) if r > 0.0 else r / prior
+    return r / (1.0 - prior) if r > 0.0 else r / prior if r < 0.0 else r
 
 
 def belief_and_disbelief(posterior: float, prior: float) -> tuple[float, float]:

@@ -170,7 +170,9 @@ class JunctionTree:
         self._cliques = _eliminate(sizes, families)
         self._place = {clique[0]: place for place, clique in enumerate(self._cliques)}
         self._entries = [prod(sizes[v] for v in clique) for clique in self._cliques]
-        self._parents = [min(map(self._place.__getitem__, c[1:]), default=-1) for c in self._cliques]
+        self._parents = [
+            min(map(self._place.__getitem__, c[1:]), default=-1) for c in self._cliques
+        ]
         work = sum(self._entries) + sum(self._entries[p] for p in self._parents if p >= 0)
         _check_size(work)
         self.seconds, self._spent = 1e-4 + 1.5e-6 * work, 0.0

@@ -6,15 +6,18 @@ from collections.abc import Mapping
 from typing import Any, ClassVar, Literal, NamedTuple
 
 from zhice.errors import KnowledgeError
+from zhice.explain import number_text
 from zhice.expr import operators as ops
+from zhice.expr.graded import Norms
 from zhice.expr.terms import ALWAYS, Term
 from zhice.expr.translate import Translator
 from zhice.expr.typed import Typed
 from zhice.language import show
+from zhice.language.cases import RULE_OPTIONS
 from zhice.language.names import Symbol
 from zhice.language.printer import show_name
 from zhice.language.syntax import Effect, Rule
-from zhice.language.types import Type, mistake
+from zhice.language.types import Type, mistake, number_in, with_setting
 from zhice.tables import Domain, Value
 
 Values = Mapping[Term, Any]
@@ -29,9 +32,27 @@ class Part(NamedTuple):
     value: Typed
 
 
+class Cause(NamedTuple):
+    """Why a conclusion is unknown though no input is missing, in the cases where this `holds`."""
+
+    text: str
+    holds: Term
+
+
+def short(value: float) -> str:
+    return number_text(value, 5)
+
+
+def number_setting(effect: Effect, name: str, low: float, high: float) -> float:
+    """A number that follows a conclusion, such as its `cf`. It is 1 if it is not given."""
+    given = next((setting.value for setting in effect.settings if setting.name == name), None)
+    return number_in(given, low, high) if given else 1.0
+
+
 class Conclusion:
     """A name that rules conclude. Drivers run `typed`; explanations read the `parts`."""
 
+    cause: Cause | None = None
     exclusive: ClassVar[bool] = False  # Whether the first rule that applies silences the rest.
     join: ClassVar[Literal["and", "or"]] = "and"
     verbs: ClassVar[tuple[str, ...]]
@@ -41,6 +62,7 @@ class Conclusion:
     def __init__(self, symbol: Symbol, declared: Type, translator: Translator) -> None:
         self.symbol, self.type, self.graph = symbol, declared, translator.graph
         self.parts: list[Part] = []
+        self._translator = translator
         for rule, effect in symbol.clauses:
             try:
                 self._check_form(effect)
@@ -60,6 +82,18 @@ class Conclusion:
 
     def combined(self) -> Typed:
         raise NotImplementedError
+
+    def options(self, effect: Effect) -> Type:
+        """The type as one rule has it, with any norms and threshold of its own."""
+        declared = self.type
+        for setting in effect.settings:
+            if setting.name in RULE_OPTIONS:
+                declared = with_setting(declared, setting, self.symbol.role, set())
+        return declared
+
+    def reader(self, effect: Effect) -> Translator:
+        """What translates the condition of this rule, and keeps the meanings of its parts."""
+        return self._translator.under(Norms.of(self.options(effect)))
 
     def remark(self, values: Values) -> str:
         """What there is to say about the value, beyond the rules that gave it."""
@@ -98,6 +132,8 @@ class Conclusion:
         translator.needed = applies
         value = translator.typed(effect.value, wanted, ranged=True)
         translator.needed = ALWAYS
+        if value.fields:
+            raise self.misused(effect)
         return value
 
     def to_places(self, typed: Typed) -> Typed:
