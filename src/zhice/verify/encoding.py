@@ -1,0 +1,262 @@
+"""Terms as SMT-LIB definitions. What has no formula is an uninterpreted function.
+
+Such a function may take any value that its few stated facts allow. So a proof holds whatever the
+function really does, and a case that the solver finds may be spurious until it is replayed.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from math import isfinite
+from typing import Any, cast
+
+from zhice.decide.calculi import Part
+from zhice.decide.plan import Plan
+from zhice.expr import calendar
+from zhice.expr import operators as ops
+from zhice.expr.functions import CONTAINS, FUNCTIONS
+from zhice.expr.terms import Term
+from zhice.expr.typed import Members
+from zhice.tables import Domain
+from zhice.verify.formulas import (
+    NO_NUMBER,
+    Formula,
+    Number,
+    Truth,
+    Unreadable,
+    all_of,
+    any_of,
+    applied,
+    branch,
+    negated,
+    numeral,
+    related,
+)
+from zhice.verify.regions import Codes, bits
+
+_LENGTH = FUNCTIONS["length"].build
+_YES_OR_NO = "(or (= {r} 0.0) (= {r} 1.0))"
+_MONTH, _DAYS = "(* 30.436875 {r})", "(* 30.436875 {1})"
+
+# When a function of known operands is known, and what is then true of its result `r`.
+# `k` leaves it to the solver.
+_FACTS: dict[object, tuple[str, str]] = {
+    ops.square_root: ("(>= {0} 0.0)", "(and (>= {r} 0.0) (= (> {r} 0.0) (> {0} 0.0)))"),
+    ops.logarithm: ("(> {0} 0.0)", "(and (= (> {r} 0.0) (> {0} 1.0)) (= (< {r} 0.0) (< {0} 1.0)))"),
+    ops.exponential: ("(< {0} 709.78)", "(>= {r} 0.0)"),
+    calendar.date_part: (
+        "true",
+        "(and (is_int {r}) (>= {r} 1.0) (<= {r} (ite (= {1} 1.0) 12.0"
+        " (ite (= {1} 2.0) 31.0 (ite (= {1} 3.0) 7.0 9999.0)))))",
+    ),
+    calendar.add_months: (
+        f"(or {{k}} (and (is_int {{1}}) (< 60.0 (+ {{0}} {_DAYS}) {calendar.LAST_DAY - 60})))",
+        f"(and (is_int {{r}}) (< (- 6.0) (- {{r}} {{0}} {_DAYS}) 6.0))",
+    ),
+    calendar.months_between: (
+        "true",
+        f"(and (is_int {{r}}) (< (- 36.0) (- {{1}} {{0}} {_MONTH}) 36.0)"
+        " (=> (>= {1} {0}) (>= {r} 0.0)) (=> (<= {1} {0}) (<= {r} 0.0)))",
+    ),
+    _LENGTH: ("true", "(and (is_int {r}) (>= {r} 0.0))"),
+    **{FUNCTIONS[n].build: ("true", _YES_OR_NO) for n in ("contains", "starts_with", "ends_with")},
+    **{FUNCTIONS[n].build: ("true", "true") for n in ("lower", "upper", "trim", "concat", "join")},
+    **{FUNCTIONS[n].build: ("(>= {1} 0.0)", "true") for n in ("left", "right")},
+}
+_RISING = (ops.square_root, ops.logarithm, ops.exponential)
+
+
+class Encoder:
+    """Formulas for the terms of some plans. Inputs of one name are one variable.
+
+    Equal formulas get one name, so what two plans share needs no proof. Each term has a set of
+    `sources`, as bits: the inputs and the uninterpreted terms that it rests on.
+    """
+
+    def __init__(self, plans: Sequence[Plan], domains: Mapping[str, Domain], codes: Codes) -> None:
+        self.domains, self.codes = domains, codes
+        self.formulas: dict[Term, Formula] = {}
+        self.sources: list[Term] = []
+        self.facts: dict[Term, list[str]] = {}
+        self._rests_on: dict[Term, int] = {}
+        self._names: dict[object, str] = {}
+        self._lines: list[str] = []
+        self._lists = {
+            conclusion.typed.term: conclusion.parts
+            for plan in plans
+            for conclusion in plan.conclusions.values()
+            if conclusion.type.kind == "list"
+        }
+
+    def new_lines(self) -> str:
+        """The declarations and definitions since the last call."""
+        text, self._lines = "\n".join(self._lines), []
+        return text
+
+    def sources_of(self, term: Term) -> list[Term]:
+        return [self.sources[place] for place in bits(self._rests_on[term])]
+
+    def truth(self, root: Term) -> Truth:
+        stack = [root]
+        while stack:
+            if (term := stack[-1]) in self.formulas:
+                stack.pop()
+            elif waiting := [arg for arg in self._needs(term) if arg not in self.formulas]:
+                stack += waiting
+            else:
+                self._rests_on[term] = 0
+                for arg in self._needs(term):
+                    self._rests_on[term] |= self._rests_on[arg]
+                self.formulas[term] = self._named(self._encode(term))
+        return cast(Truth, self.formulas[root])
+
+    def number(self, term: Term) -> Number:
+        """The formula of a term that is encoded, with a truth as 0 or 1."""
+        formula = self.formulas[term]
+        if isinstance(formula, Number):
+            return formula
+        return Number(any_of(*formula), branch(formula.holds, "1.0", "0.0"))
+
+    def learn(self, term: Term, values: Mapping[Term, Any]) -> list[str]:
+        """Keep what an uninterpreted term came to in one case, and give the facts that are new."""
+        given = [self.has(arg, values[arg]) for arg in self._needs(term)]
+        facts = [f"(=> {all_of(*given)} {self.has(term, values[term])})"]
+        if term.op in _RISING and isfinite(values[term]):
+            a, r = self.number(term.args[0]), self.number(term)
+            point, result = (self._constant(values[t]) for t in (term.args[0], term))
+            facts += [
+                f"(=> {all_of(r.known, related(sign, a, point))} {related(sign, r, result)})"
+                for sign in ("<=", ">=")
+            ]
+        new = [fact for fact in facts if fact not in self.facts[term]]
+        self.facts[term] += new
+        return new
+
+    def has(self, term: Term, value: Any) -> str:
+        """The formula that an encoded term has this value."""
+        formula = self.formulas[term]
+        if isinstance(formula, Truth):
+            return (formula.fails, negated(any_of(*formula)), formula.holds)[value]
+        if value != value:
+            return negated(formula.known)
+        return related("=", formula, self._constant(value))
+
+    def _needs(self, term: Term) -> Iterable[Term]:
+        if term not in self._lists:
+            return term.args[0].args if term.op == "item" else term.args
+        return [t for part in self._lists[term] for t in (part.applies, part.value.term)]
+
+    def _named(self, formula: Formula) -> Formula:
+        if isinstance(formula, Truth):
+            return Truth(self._name(formula.holds, "Bool"), self._name(formula.fails, "Bool"))
+        return Number(self._name(formula.known, "Bool"), self._name(formula.value, "Real"))
+
+    def _name(self, text: str, sort: str) -> str:
+        if text[0] != "(":
+            return text
+        if text not in self._names:
+            self._names[text] = f"t{len(self._names)}"
+            self._lines.append(f"(define-fun {self._names[text]} () {sort} {text})")
+        return self._names[text]
+
+    def _declared(self, key: object, args: Sequence[tuple[str, str]], sort: str) -> str:
+        """A function of the solver's own, on arguments that are each a formula and its sort."""
+        key = key, len(args), sort
+        if key not in self._names:
+            self._names[key] = f"u{len(self._names)}"
+            takes = " ".join(sort for _, sort in args)
+            self._lines.append(f"(declare-fun {self._names[key]} ({takes}) {sort})")
+        given = " ".join(text for text, _ in args)
+        return f"({self._names[key]} {given})" if args else self._names[key]
+
+    def _source(self, term: Term, *facts: str) -> None:
+        self._rests_on[term] |= 1 << len(self.sources)
+        self.sources.append(term)
+        self.facts[term] = list(facts)
+
+    def _constant(self, value: Any) -> Number:
+        if value != value:
+            return NO_NUMBER
+        number = self.codes.of(value)
+        return Number("true", numeral(number if isfinite(number) else (number > 0) * 2e307 - 1e307))
+
+    def _encode(self, term: Term) -> Formula:
+        if term.op == "constant" and term.sort == "truth":
+            return Truth(*(str(term.value == truth).lower() for truth in (ops.TRUE, ops.FALSE)))
+        if term.op == "constant":
+            return self._constant(term.value)
+        if term.op == "input":
+            return self._input(term)
+        if term in self._lists:
+            return self._list(self._lists[term])
+        try:
+            if term.op == "item":
+                raise Unreadable
+            if isinstance(term.op, str):
+                return self._call(term)
+            last = term.args[-1].value if term.args[-1].is_constant else None
+            return applied(term.op, [self.formulas[arg] for arg in term.args], last)
+        except Unreadable:
+            return self._uninterpreted(term)
+
+    def _input(self, term: Term) -> Number:
+        domain = self.domains[term.value]
+        whole = domain.kind in ("integer", "date")
+        x = self._declared(term.value, (), "Int" if whole else "Real")
+        x = f"(to_real {x})" if whole else x
+        listed = (0.0, 1.0) if domain.kind == "bool" else () if domain.other else domain.values
+        facts = [any_of(*[f"(= {x} {self._constant(v).value})" for v in listed])] if listed else []
+        if isfinite(domain.low):
+            facts.append(f"(>= {x} {numeral(domain.low)})")
+        if isfinite(domain.high):
+            facts.append(f"({'<' if domain.below_high else '<='} {x} {numeral(domain.high)})")
+        self._source(term, *facts)
+        return Number(self._declared(term.value, (), "Bool"), x)
+
+    def _shares(self, parts: Sequence[Part]) -> Iterator[tuple[Truth, Number]]:
+        return ((cast(Truth, self.formulas[p.applies]), self.number(p.value.term)) for p in parts)
+
+    def _list(self, parts: Sequence[Part]) -> Number:
+        shares = list(self._shares(parts))
+        known = all_of(*[any_of(flag.fails, all_of(flag.holds, x.known)) for flag, x in shares])
+        args = [a for flag, x in shares for a in ((flag.holds, "Bool"), (x.value, "Real"))]
+        return Number(
+            known, self._declared(tuple(p.value.domain.kind for p in parts), args, "Real")
+        )
+
+    def _call(self, term: Term) -> Number:
+        where, *args = term.args
+        needed = negated(cast(Truth, self.formulas[where]).fails)
+        numbers = [self.number(arg) for arg in args]
+        known = all_of(needed, *[number.known for number in numbers])
+        parts = self._lists.get(args[0]) if args else None
+        kinds = {part.value.domain.kind for part in parts or ()}
+        if isinstance(members := term.value.function, Members):
+            tests = [related("=", numbers[0], self._constant(m)) for m in sorted(members)]
+        elif parts is not None and term.value == CONTAINS and kinds <= {"text"}:
+            shares = self._shares(parts)
+            tests = [all_of(flag.holds, related("=", x, numbers[1])) for flag, x in shares]
+        elif parts is not None and term.value == _LENGTH and "list" not in kinds:
+            ones = [branch(flag.holds, "1.0", "0.0") for flag, _ in self._shares(parts)]
+            return Number(known, f"(+ 0.0 0.0 {' '.join(ones)})")
+        else:
+            raise Unreadable
+        return Number(known, branch(any_of(*tests), "1.0", "0.0"))
+
+    def _uninterpreted(self, term: Term) -> Formula:
+        whole = term.args[0] if term.op == "item" else term
+        is_call = whole.op == "call"
+        key = (whole.value, term.value) if term.op == "item" else whole.value or term.op
+        numbers = [self.number(arg) for arg in whole.args[is_call:]]
+        needed = negated(cast(Truth, self.formulas[whole.args[0]]).fails) if is_call else "true"
+        args = [a for k, x in numbers for a in ((k, "Bool"), (branch(k, x, "0.0"), "Real"))]
+        known, r = (self._name(self._declared(key, args, s), s) for s in ("Bool", "Real"))
+        given, values = all_of(*[k for k, _ in numbers]), [x for _, x in numbers]
+        when, fact = _FACTS.get(key, (known, "true"))
+        if key in _FACTS or (is_call and whole.value.strict):
+            known = all_of(given, when.format(*values, k=known))
+        known = all_of(needed, known)
+        self._source(term, f"(=> {known} {fact.format(*values, r=r)})")
+        if term.sort == "truth":
+            return Truth(all_of(known, f"(> {r} 0.0)"), all_of(known, f"(<= {r} 0.0)"))
+        return Number(known, r)

@@ -1,0 +1,321 @@
+"""Finding a case in which a claim holds, or proving that there is none."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from math import isfinite, nan
+from typing import Any
+
+from zhice.budget import Budget, Meter
+from zhice.decide.plan import Plan
+from zhice.errors import CaseError, ZhiceError, require
+from zhice.expr import operators as ops
+from zhice.expr.calendar import LAST_DAY
+from zhice.expr.codegen import row_function
+from zhice.expr.terms import ALWAYS, NEVER, Graph, Term, evaluate, ordered
+from zhice.expr.typed import Typed, compare, decoded
+from zhice.tables import Domain
+from zhice.verify.encoding import Encoder
+from zhice.verify.formulas import Number, all_of, negated
+from zhice.verify.guessing import Guesser, Inputs, shortened
+from zhice.verify.regions import Boxes, Codes
+
+SECONDS = 60.0
+_SHARE = 1 / 20  # Of the whole time, for one claim.
+_GLANCE = 0.25  # Seconds that the solver has before guesses are tried.
+_GUESSES, _ROUNDS = 3000, 300
+_PLAIN_WORK = 20_000  # Terms that may be evaluated to make one case plainer.
+
+
+class NotProved(Exception):
+    """Neither a case nor a proof was found. The message says why."""
+
+
+class Claims(Graph):
+    """Builds truths about the terms of a plan. Each is true or false, and never unknown."""
+
+    def all(self, *claims: Term) -> Term:
+        return self.fold(ops.both, claims, ALWAYS)
+
+    def any(self, *claims: Term) -> Term:
+        return self.fold(ops.either, claims, NEVER)
+
+    def holds(self, *truths: Term) -> Term:
+        """One of these is true."""
+        return self.apply(ops.surely, self.any(*truths))
+
+    def none(self, *truths: Term) -> Term:
+        return self.apply(ops.negation, self.holds(*truths))
+
+    def fails(self, truth: Term) -> Term:
+        return self.holds(self.apply(ops.negation, truth))
+
+    def unequal(self, a: Typed, b: Typed) -> Term:
+        """Both are known, and they differ."""
+        plain = (typed._replace(bounds=None) for typed in (a, b))
+        return NEVER if a.term is b.term else self.fails(compare(self, "==", *plain))
+
+    def unlike(self, a: Typed, b: Typed) -> Term:
+        """They differ, or only one is known."""
+        if a.fields and b.fields:
+            return self.any(
+                *[self.unlike(field, b.fields[name]) for name, field in a.fields.items()]
+            )
+        x, y = self.known(a.term), self.known(b.term)
+        return self.any(self.unequal(a, b), self.all(x, self.none(y)), self.all(y, self.none(x)))
+
+
+class Prover:
+    """Answers claims about the cases that all of the plans accept, within `seconds` in all."""
+
+    def __init__(self, plans: Sequence[Plan], seconds: float = SECONDS) -> None:
+        if not seconds > 0:
+            raise ZhiceError("the time allowed must be more than 0 seconds")
+        self._z3 = z3 = require("z3", "verify")
+        self.plans, self.meter = plans, Budget(seconds=seconds).start()
+        self.domains: dict[str, Domain] = {}
+        for plan in plans:
+            for name, declared in plan.inputs.items():
+                self.domains[name] = _common(name, declared.domain, self.domains.get(name))
+        codes = Codes()
+        self.claims, self.boxes = Claims(), Boxes(codes)
+        self.guesser = Guesser(plans, self.domains, codes)
+        self._encoder = Encoder(plans, self.domains, codes)
+        self._is_hard = False  # Whether the solver has been slow, so that guessing goes first.
+        self._context = z3.Context()
+        self._parser = z3.ParserContext(self._context)
+
+    def find(
+        self,
+        claim: Term,
+        *,
+        complete: bool = True,
+        near: Mapping[str, Any] | None = None,
+        implied: Term | None = None,
+    ) -> Inputs | None:
+        """A case in which the engine finds the claim true, or None if there is no such case.
+
+        Inputs may be missing unless it is to be `complete`. Those that the claim does not read
+        are as in `near`. The solver is given `implied` instead, if the claim has a consequence
+        that is easier. Raises NotProved.
+        """
+        if claim is NEVER or implied is NEVER:
+            return None
+        if self.meter.exceeded():
+            raise NotProved("the time ran out")
+        search = _Search(self, claim, implied or claim, complete, near or self.guesser.plain)
+        allowed = self.meter.budget.seconds
+        seconds = min(max(allowed * _SHARE, 1.0), allowed - self.meter.elapsed)
+        found = search.guess(_GUESSES // 10) if self._is_hard and near is None else None
+        try:
+            found = found or search.solve(Budget(seconds=min(_GLANCE, seconds)).start())
+        except NotProved:
+            self._is_hard = True
+            found = search.guess(_GUESSES)
+            found = found or search.solve(Budget(seconds=seconds).start(), afresh=True)
+        if found and near is None:
+            found = search.plainest(found)
+            self.guesser.telling.append(found)
+        return found
+
+    def find_any(self, claim: Term, implied: Term | None = None) -> Inputs | None:
+        """A complete case if there is one, or else one with inputs missing."""
+        found = self.find(claim, complete=False, implied=implied)
+        try:
+            if found and any(value != value for value in found.values()):
+                return self.find(claim, implied=implied) or found
+        except NotProved:
+            pass
+        return found
+
+    def case(self, inputs: Inputs) -> dict[str, Any]:
+        """The inputs as users give them."""
+        return {
+            name: (None if v != v else v == 1.0) if d.kind == "bool" else decoded(v, d)
+            for name, d in self.domains.items()
+            for v in [inputs[name]]
+        }
+
+    def accepts(self, inputs: Inputs) -> bool:
+        """Whether each plan reads the case as these very inputs."""
+        try:
+            case = self.case(inputs)
+            read = [plan.read_case(case, "ignore") for plan in self.plans]
+        except (CaseError, ValueError, OverflowError):
+            return False
+        return all(v == inputs[n] or inputs[n] != inputs[n] for r in read for n, v in r.items())
+
+
+class Sieve:
+    """One solver for a long run of claims, under facts that only grow. It keeps what it learns."""
+
+    def __init__(self, prover: Prover) -> None:
+        self.prover, self._told = prover, set[str]()
+        self._inputs: dict[str, Number] = {}
+        self._solver = prover._z3.SimpleSolver(ctx=prover._context)
+        self._solver.set(timeout=1000)
+
+    def assume(self, claim: Term) -> None:
+        self._solver.add(self._search(claim, False)[1])
+
+    def propose(self, claim: Term, *, complete: bool) -> Inputs | None:
+        """None is a proof that there is no case. A case is not replayed, and so is only a guess."""
+        if self.prover.meter.exceeded():
+            raise NotProved("the time ran out")
+        (search, goal), z3 = self._search(claim, complete), self.prover._z3
+        verdict = self._solver.check(goal)
+        if verdict == z3.unsat:
+            return None
+        case = search.read(self._solver.model())[0] if verdict == z3.sat else None
+        return case if case and self.prover.accepts(case) else self.prover.guesser.plain
+
+    def _search(self, claim: Term, complete: bool) -> tuple[_Search, Any]:
+        search = _Search(self.prover, claim, claim, False, self.prover.guesser.plain)
+        self._inputs |= search.inputs
+        search.inputs = self._inputs  # Those of the facts belong to the case too.
+        search.goal += [number.known for number in self._inputs.values() if complete]
+        facts = [f for t in search.sources for f in search.encoder.facts[t] if f not in self._told]
+        if facts:
+            self._told.update(facts)
+            self._solver.add(search.parsed(all_of(*facts)))
+        return search, search.parsed(all_of(*search.goal))
+
+
+class _Search:
+    def __init__(
+        self, prover: Prover, claim: Term, asked: Term, complete: bool, near: Mapping[str, Any]
+    ) -> None:
+        self.prover, self.claim, self.near, self.encoder = prover, claim, near, prover._encoder
+        self.asked, self.goal = asked, [self.encoder.truth(asked).holds]
+        self.sources = self.encoder.sources_of(asked)
+        self.inputs = {t.value: self.encoder.number(t) for t in self.sources if t.op == "input"}
+        self.goal += [number.known for number in self.inputs.values() if complete]
+        self.complete, self.order = complete, list[Term]()
+
+    def solve(self, meter: Meter, *, afresh: bool = False) -> Inputs | None:
+        """`afresh` takes the solver that starts slowly, and is stronger on products."""
+        z3 = self.prover._z3
+        solver = (z3.Solver if afresh else z3.SimpleSolver)(ctx=self.prover._context)
+        facts = [fact for source in self.sources for fact in self.encoder.facts[source]]
+        solver.add(self.parsed(all_of(*self.goal, *facts)))
+        cents = [f"(is_int (* 100.0 {x.value}))" for x in self.inputs.values()]
+        hints: list[Any] = []
+        for attempt in range(_ROUNDS):
+            left = meter.budget.seconds - meter.elapsed
+            solver.set(timeout=int(min(max(left * 1000, 1), 2**31)))
+            verdict = solver.check(*hints) if left > 0 else z3.unknown
+            if verdict == z3.unknown:
+                if "interrupt" in solver.reason_unknown():
+                    raise KeyboardInterrupt
+                raise NotProved("the solver could not settle it in its time")
+            if verdict == z3.unsat and not hints:
+                return None
+            if verdict == z3.sat:
+                inputs, point = self.read(solver.model())
+                if found := self._confirmed(inputs):
+                    return found
+                solver.add(self.parsed(all_of(negated(point), *self._lessons(inputs))))
+            # The solver likes the very edge of a region, which a double may miss.
+            hints = [self.parsed(all_of(*cents))] if attempt % 4 == 1 else []
+        raise NotProved("it turns on a function or a rounding that the solver cannot follow")
+
+    def guess(self, most: int) -> Inputs | None:
+        order, guesser = self._order(), self.prover.guesser
+        names = list(dict.fromkeys(term.value for term in order if term.op == "input"))
+        test, box = row_function([self.claim], names), self.prover.boxes.of(self.claim)
+        meter = Budget(seconds=_GLANCE, count=most).start()
+        for count in range(most):
+            case = guesser.variation(self.near) if count % 2 else guesser.case(box)
+            values = [case[name] for name in names]
+            allowed = not self.complete or all(value == value for value in values)
+            if allowed and test(*values) == (ops.TRUE,):
+                inputs = {**self.near, **dict(zip(names, values, strict=True))}
+                if self._shows(inputs):
+                    return inputs
+            if meter.exceeded(count=count):
+                break
+        return None
+
+    def plainest(self, case: Inputs) -> Inputs:
+        """The case with a plain value for each input that does not need another."""
+        for name in list(self.inputs)[: _PLAIN_WORK // len(self._order())]:
+            if case[name] != self.near[name] and self._shows(
+                trial := case | {name: self.near[name]}
+            ):
+                case = trial
+        return case
+
+    def _order(self) -> list[Term]:
+        self.order = self.order or ordered([self.claim, self.asked])
+        return self.order
+
+    def parsed(self, text: str) -> Any:
+        return self.prover._parser.from_string(f"{self.encoder.new_lines()}(assert {text})")[0]
+
+    def read(self, model: Any) -> tuple[Inputs, str]:
+        """The model's case, and a formula for it."""
+        z3, inputs, point = self.prover._z3, dict(self.near), []
+        for name, x in self.inputs.items():
+            if not z3.is_true(model.eval(self.parsed(x.known), model_completion=True)):
+                inputs[name] = nan
+                point.append(negated(x.known))
+                continue
+            value = model.eval(self.parsed(f"(= {x.value} 0.0)").arg(0), model_completion=True)
+            point += [x.known, f"(= {x.value} {value.sexpr()})"]
+            value = value.approx(20) if z3.is_algebraic_value(value) else value
+            number = float(max(-(10**300), min(value.as_fraction(), 10**300)))
+            is_text = self.prover.domains[name].kind == "text"
+            inputs[name] = self._text(number) if is_text else number
+        return inputs, all_of(*point)
+
+    def _text(self, code: float) -> str:
+        thing = self.encoder.codes.things.get(code)
+        return thing if isinstance(thing, str) else f"other {code:.15g}"
+
+    def _shows(self, inputs: Inputs) -> bool:
+        return (
+            self.prover.accepts(inputs) and evaluate(self._order(), inputs)[self.claim] == ops.TRUE
+        )
+
+    def _confirmed(self, inputs: Inputs) -> Inputs | None:
+        """The case with its numbers as round as they can be, if the engine agrees with it."""
+        long = [n for n in self.inputs if type(inputs[n]) is float and len(repr(inputs[n])) > 10]
+        tidy = inputs | {name: shortened(inputs[name]) for name in long}
+        found = next(filter(self._shows, [tidy, inputs] if long else [inputs]), None)
+        for name in long if found else ():
+            assert found
+            trials = (found | {name: shortened(found[name], d)} for d in (1, 2, 3, 4, 6, 8, 13))
+            found = next(filter(self._shows, trials), found)
+        return found
+
+    def _lessons(self, inputs: Inputs) -> list[str]:
+        """What the uninterpreted terms really come to in a case that the solver got wrong."""
+        opaque = [term for term in self.sources if term.op != "input"]
+        if not opaque or not self.prover.accepts(inputs):
+            return []
+        values = evaluate(self._order(), inputs)
+        return [fact for term in opaque for fact in self.encoder.learn(term, values)]
+
+
+def _common(name: str, a: Domain, b: Domain | None) -> Domain:
+    """The values that two declarations of an input both accept."""
+    if a.kind == "date":
+        high = a.high if isfinite(a.high) else LAST_DAY
+        a = replace(a, low=max(a.low, 1.0), high=high, below_high=a.below_high and high == a.high)
+    if b is None or a == b:
+        return a
+    if a.kind != b.kind and not (a.numeric and b.numeric):
+        raise ZhiceError(f"the input {name} is {b.kind} in one version and {a.kind} in the other")
+    high, at_high = min((d.high, not d.below_high) for d in (a, b))
+    kind = a.kind if a.kind == b.kind else "integer"
+    both = Domain(kind, low=max(a.low, b.low), high=high, below_high=not at_high)
+    closed = [d for d in (a, b) if d.values and not d.other]
+    values: Any = tuple(
+        value
+        for value in dict.fromkeys([*b.values, *a.values])
+        if all(value in d.declared for d in closed) and (kind == "text" or both.in_range(value))
+    )
+    if (closed and not values) or both.low > both.high:
+        raise ZhiceError(f"no value of the input {name} is accepted by both versions")
+    return replace(both, values=values, other=bool(values) and not closed)
