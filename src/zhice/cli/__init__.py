@@ -18,6 +18,7 @@ COMMANDS = {
         "decide": "decide one case or a table, and say why",
         "consult": "ask only for what the decision needs",
         "reach": "find the smallest change that gives a wanted value",
+        "optimize": "find the inputs that give the best output",
     },
     "Verify and change a knowledge base": {
         "check": "prove the rules consistent, or give a case that shows a fault",
