@@ -275,7 +275,7 @@ def alpha_beta(report: Report) -> None:
         peer, job = {"easyAI": times["easyAI"]}, f"20 Connect Four openings to depth {depth}"
         report.faster(f"{job}, as Python", times["python"], peer, 2)
         report.faster(f"{job}, compiled", times["compiled"], peer, 100)
-        report.faster(f"{job}, rules written by a user", times["plain"], peer)
+        report.faster(f"{job}, rules written by a user", times["plain"], peer, 2)
 
 
 def solving_connect_four(report: Report) -> None:

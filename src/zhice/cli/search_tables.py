@@ -40,8 +40,8 @@ def read_roads(path: Path, args: Namespace) -> Roads:
         given = {road[:2] for road in roads}
         back = [(b, a, cost) for a, b, cost in roads if (b, a) not in given and not args.directed]
         return Roads(roads + back, directed=True)
-    columns = named or _road_columns(path, _named_columns(source))
-    rows = _rows(path, source, dict(zip(columns, (_PLACE, _PLACE, _COST), strict=False)), args)
+    columns = named or _road_columns(path, named_columns(source))
+    rows = read_rows(path, source, dict(zip(columns, (_PLACE, _PLACE, _COST), strict=False)), args)
     _note_twins(path, dict.fromkeys(place for row in rows for place in row[:2]))
     roads = rows if len(columns) == 3 else [(*row, 1) for row in rows]
     return Roads(roads, directed=args.directed)
@@ -58,11 +58,11 @@ def _note_twins(path: Path, places: Iterable[str]) -> None:
 
 
 def _between_all(path: Path, source: Source, args: Namespace) -> list[tuple[Any, ...]]:
-    if not (header := _named_columns(source)):
+    if not (header := named_columns(source)):
         return []
     if len(header) == 3 and [*map(fold, header[1:])] == ["x", "y"]:
         domains = {header[0]: _PLACE, **dict.fromkeys(header[1:], Domain("number"))}
-        places = _rows(path, source, domains, args)
+        places = read_rows(path, source, domains, args)
         check_tour_size(len(places))
         if len({place[0] for place in places}) < len(places):
             raise TableError(f"{path}: two places have the same name")
@@ -75,7 +75,7 @@ def _between_all(path: Path, source: Source, args: Namespace) -> list[tuple[Any,
     spelled = {fold(name): name.strip() for name in names}
     return [
         (spelled[fold(start)], end.strip(), cost)
-        for start, *costs in _rows(path, source, domains, args, optional=names)
+        for start, *costs in read_rows(path, source, domains, args, optional=names)
         for end, cost in zip(names, costs, strict=True)
         if cost is not None
     ]
@@ -83,16 +83,16 @@ def _between_all(path: Path, source: Source, args: Namespace) -> list[tuple[Any,
 
 def read_estimates(path: Path, args: Namespace) -> dict[str, float]:
     source = open_table(path, (), common.table_options(args))
-    if len(columns := _named_columns(source)) != 2 or _is_number(columns[1]):
+    if len(columns := named_columns(source)) != 2 or is_number(columns[1]):
         raise TableError(f"{path} needs a header and two columns: a place, and its estimate")
-    return dict(_rows(path, source, {columns[0]: _PLACE, columns[1]: _COST}, args))
+    return dict(read_rows(path, source, {columns[0]: _PLACE, columns[1]: _COST}, args))
 
 
-def _named_columns(source: Source) -> list[str]:
+def named_columns(source: Source) -> list[str]:
     return [name for name in source.header if not re.fullmatch(r"column_\d+", name)]
 
 
-def _is_number(text: str) -> bool:
+def is_number(text: str) -> bool:
     return bool(re.fullmatch(r"[-+\d.,_ ]+", text))
 
 
@@ -101,7 +101,7 @@ def _road_columns(path: Path, header: Sequence[str]) -> list[str]:
     found = [[name for name in header if fold(name) in role] for role in _USUAL]
     others = [name for name in header if not any(name in names for names in found)]
     columns = [names[0] if names else others.pop(0) for names in found if names or others]
-    if len(columns) == 3 and _is_number(columns[2]):
+    if len(columns) == 3 and is_number(columns[2]):
         raise TableError(f"{path} has no header; add the line: from,to,cost")
     sure = all(found) or (not others and (len(columns) == 3 or all(found[:2])))
     if not sure or any(len(names) > 1 for names in found):
@@ -112,7 +112,7 @@ def _road_columns(path: Path, header: Sequence[str]) -> list[str]:
     return columns
 
 
-def _rows(
+def read_rows(
     path: Path,
     source: Source,
     domains: Mapping[str, Domain],

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import tomllib
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import permutations
@@ -10,35 +9,13 @@ from pathlib import Path
 from typing import Any, Literal
 
 from zhice import search
-from zhice.errors import ZhiceError
 from zhice.examples import Example
+from zhice.examples.problems import read_problem
 from zhice.explain import Explanation, Grid, Observer, Step, Table
 from zhice.search.classics import hanoi_reduction
 from zhice.search.small_games import open_lines
-from zhice.tables import read_text
 
 _MOST_STEPS = search.Budget(count=30)
-
-
-def _fits(value: object, shape: Any) -> bool:
-    """A shape is a type, `[shape]` for a list, or `{str: shape}` for a table."""
-    if isinstance(shape, list):
-        return isinstance(value, list) and all(_fits(item, shape[0]) for item in value)
-    if isinstance(shape, dict):
-        return isinstance(value, dict) and _fits([*value.values()], [shape[str]])
-    return isinstance(value, shape)
-
-
-def _read(folder: Path, **shapes: Any) -> list[Any]:
-    """The values of these keys in the folder's problem.toml."""
-    try:
-        given = tomllib.loads(read_text(path := folder / "problem.toml", limit=2**20))
-    except tomllib.TOMLDecodeError as error:
-        raise ZhiceError(f"{path}: {error}") from None
-    for name, shape in shapes.items():
-        if not _fits(given.get(name), shape):
-            raise ZhiceError(f"{path}: `{name}` is absent, or not written as in the example")
-    return [given[name] for name in shapes]
 
 
 def _found(title: str, result: search.Result[Any]) -> Step:
@@ -46,7 +23,7 @@ def _found(title: str, result: search.Result[Any]) -> Step:
 
 
 def eight_puzzle(folder: Path, observe: Observer) -> None:
-    goal, starts = _read(folder, goal=str, starts=[str])
+    goal, starts = read_problem(folder, goal=str, starts=[str])
     for start in starts:
         puzzles = [
             search.sliding_puzzle(start, goal, heuristic=h) for h in ("misplaced", "manhattan")
@@ -60,7 +37,7 @@ def eight_puzzle(folder: Path, observe: Observer) -> None:
 
 
 def monkey(folder: Path, observe: Observer) -> None:
-    places = _read(folder, monkey=str, box=str, bananas=str)
+    places = read_problem(folder, monkey=str, box=str, bananas=str)
     problem = search.monkey_and_bananas(*places)
     observe(_found("As a state space", search.breadth_first(problem, observe=observe)))
     start = [f"monkey at {places[0]}", f"box at {places[1]}", "on the floor"]
@@ -84,14 +61,14 @@ def _monkey_operators(places: list[str]) -> Iterator[search.Operator]:
 
 
 def coins(folder: Path, observe: Observer) -> None:
-    start, flips, goals = _read(folder, start=str, flips=int, goals=[str])
+    start, flips, goals = read_problem(folder, start=str, flips=int, goals=[str])
     for goal in goals:
         result = search.breadth_first(search.coins(start, goal, flips), observe=observe)
         observe(_found(f"From {start} to {goal}", result))
 
 
 def hanoi(folder: Path, observe: Observer) -> None:
-    (discs,) = _read(folder, discs=int)
+    (discs,) = read_problem(folder, discs=int)
     tower = search.hanoi(discs)
     states = search.check_heuristic(tower).states
     observe(_found(f"As a space of {states:,} states", search.breadth_first(tower)))
@@ -101,7 +78,7 @@ def hanoi(folder: Path, observe: Observer) -> None:
 
 
 def _reduction(folder: Path) -> search.Reduction[str]:
-    start, solved, ways = _read(folder, start=str, solved=[str], reductions={str: [[str]]})
+    start, solved, ways = read_problem(folder, start=str, solved=[str], reductions={str: [[str]]})
     return search.Reduction(
         start,
         lambda node: [(parts, len(parts)) for parts in ways.get(node, ())],
@@ -117,7 +94,7 @@ def and_or_tree(folder: Path, observe: Observer) -> None:
 
 
 def ao_star(folder: Path, observe: Observer) -> None:
-    costs, estimates = _read(folder, costs=str, estimates={str: int | float})
+    costs, estimates = read_problem(folder, costs=str, estimates={str: int | float})
     problem = replace(_reduction(folder), heuristic=lambda node: estimates.get(node, 0))
     solution = search.ao_star(problem, costs, observe=observe)
     observe(Step(f"AO*: {solution}", [solution.explain()]))
@@ -128,14 +105,14 @@ def _tree(decision: search.Decision[Any]) -> list[Explanation]:
 
 
 def split_coins(folder: Path, observe: Observer) -> None:
-    game = search.split_coins(*_read(folder, coins=int))
+    game = search.split_coins(*read_problem(folder, coins=int))
     decision = search.minimax(game, draw=True)
     winner = "first" if decision.outcome == 1 else "second"
     observe(Step(f"The {winner} player wins. For the first: {decision}", _tree(decision)))
 
 
 def tic_tac_toe(folder: Path, observe: Observer) -> None:
-    scored, depth = _read(folder, scored=str, depth=int)
+    scored, depth = read_problem(folder, scored=str, depth=int)
     board, game = search.tic_tac_toe(scored).start, search.tic_tac_toe()
     x, o = open_lines(board, "X"), open_lines(board, "O")
     picture = Grid([board[at : at + 3] for at in (0, 3, 6)])
@@ -152,7 +129,7 @@ def tic_tac_toe(folder: Path, observe: Observer) -> None:
 
 
 def alpha_beta(folder: Path, observe: Observer) -> None:
-    game = search.tree_game(*_read(folder, tree=list))
+    game = search.tree_game(*read_problem(folder, tree=list))
     decision = search.alpha_beta(game, ordering=False, table=False, draw=True, observe=observe)
     leaves = [node for tree in _tree(decision) for node in tree.walk() if node.kind == "leaf"]
     read = ", ".join(f"{leaf.data['value']:g}" for leaf in leaves)

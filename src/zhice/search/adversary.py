@@ -75,11 +75,16 @@ def _plain_rules(game: Game[S], ordering: bool) -> tuple[Callable[..., Any], ...
         return len(out)
 
     def ordered(position: S, out: list[S], at: int) -> int:
-        out[at:] = sorted(moves(position), key=evaluate)
+        children = list(moves(position))
+        for child in children:
+            if result(child) == -1:  # Nothing is better than a win at once.
+                children = [child]
+                break
+        out[at:] = sorted(children, key=evaluate) if score else children
         return len(out)
 
     return (
-        ordered if ordering and score else unordered,
+        ordered if ordering else unordered,
         unordered,
         outcome,
         evaluate if score else _level,
