@@ -36,6 +36,7 @@ COMMANDS = {
     },
     "Learn from data": {
         "learn": "write a knowledge base from a table of examples",
+        "tell": "add a rule, and see what it conflicts with and which cases change",
         "tune": "fit a base's marked numbers to labelled cases",
         "discover": "find a formula for a column",
     },
