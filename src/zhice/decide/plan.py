@@ -25,8 +25,8 @@ from zhice.tables import Spelling, read_cell
 class Plan:
     """Raises KnowledgeError with every mistake in the statements, and the `earlier` ones.
 
-    A network's node is an input too, unless it is derived. It is `optional`: a table needs no column
-    for it. `causes` say why conclusions are unknown when no input is missing.
+    A network's node is an input too, unless it is derived. It is `optional`: a table needs no
+    column for it. `causes` say why conclusions are unknown when no input is missing.
     """
 
     def __init__(self, statements: Sequence[Statement], earlier: Iterable[Diagnostic] = ()) -> None:

@@ -187,7 +187,7 @@ class Defuzzifier:
     """Called with a strength for each set, it gives their number; NaN if they have no area.
 
     Straight-sided sets are integrated exactly, if they are clipped or scaled and then joined by
-    max or a sum. Otherwise, or if a `resolution` is given, they are sampled in the middles of cells.
+    max or a sum. Otherwise, or if a `resolution` is given, cells are sampled in their middles.
 
     >>> cheap, fair = Membership("triangle", (0, 5, 10)), Membership("triangle", (10, 15, 20))
     >>> round(Defuzzifier([cheap, fair], (0, 30))(1.0, 0.5), 6)

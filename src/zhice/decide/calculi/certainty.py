@@ -81,5 +81,5 @@ def strength(effect: Effect) -> float:
 def _positive(graph: Graph, degree: Term, depth: int = 4) -> Term:
     """max(0, degree), taken at the leaves, so that all the rules that read a name share it."""
     if depth and degree.op in (ops.minimum, ops.maximum):
-        return graph.apply(degree.op, *(_positive(graph, arg, depth - 1) for arg in degree.args))  # type: ignore[arg-type]
+        return graph.apply(degree.op, *(_positive(graph, arg, depth - 1) for arg in degree.args))
     return graph.apply(ops.maximum, degree, 0.0)

@@ -76,8 +76,9 @@ class Probability(Conclusion):
         limit = updated(log_ratio(1.0, _ratios(part.effect)[now < before], self.prior), self.prior)
         way = f"{short(abs(certainty_factor(now, before)))} of the way"
         return (
-            f"the evidence is {way} from its prior {short(before)} to {int(now > before)}, and so is "
-            f"{short(updated(log, self.prior))} from {short(self.prior)} to {short(limit)}\n{text}"
+            f"the evidence is {way} from its prior {short(before)} to {int(now > before)}, "
+            f"and so is {short(updated(log, self.prior))} from {short(self.prior)} to {short(limit)}"
+            f"\n{text}"
         )
 
 
