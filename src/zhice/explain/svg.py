@@ -9,6 +9,7 @@ import warnings
 from collections.abc import Sequence
 from html import escape
 from math import isfinite
+from typing import Any
 
 from zhice.errors import require, width
 from zhice.explain.tree import MARKS, Explanation
@@ -141,17 +142,26 @@ def graph_svg(graph: Graph) -> str:
 def series_svg(series: Series) -> str:
     figure = require("matplotlib.figure", "pictures").Figure((6.4, 3.6), layout="constrained")
     axes = figure.subplots()
-
-    def plain(text: str) -> str:
-        return _printable(text).replace("$", r"\$")
-
     curves = []
     for _, x, y, style in series.lines:
         curves += axes.plot(x, y, "o" if style == "points" else "-")
         if style == "area":
             axes.fill_between(x, y, color=curves[-1].get_color(), alpha=0.25)
-    axes.set(title=plain(series.title), xlabel=plain(series.x_label), ylabel=plain(series.y_label))
-    axes.legend(curves, [plain(line.name) for line in series.lines], frameon=False)
+    axes.set(
+        title=figure_text(series.title),
+        xlabel=figure_text(series.x_label),
+        ylabel=figure_text(series.y_label),
+    )
+    axes.legend(curves, [figure_text(line.name) for line in series.lines], frameon=False)
+    return figure_svg(figure)
+
+
+def figure_text(text: str) -> str:
+    """Text that Matplotlib will not take for mathematics."""
+    return _printable(text).replace("$", r"\$")
+
+
+def figure_svg(figure: Any) -> str:
     out = io.StringIO()
     # Text stays text, so that the viewer's fonts draw Chinese.
     as_text = require("matplotlib", "pictures").rc_context({"svg.fonttype": "none"})
