@@ -69,6 +69,8 @@ def _in_order(
     for element, required in needs.items():
         sorter.add(element, *required)
     try:
-        return [(element, needs.get(element, [])) for element in sorter.static_order()]
+        # A function is written out only where it is called, so it can come before everything.
+        order = sorted(sorter.static_order(), key=lambda element: element.tag == "decision")
+        return [(element, needs.get(element, [])) for element in order]
     except CycleError as error:
         invalid(span, f"these require each other: {' → '.join(map(name_of, error.args[1]))}")

@@ -15,6 +15,8 @@ from zhice.formats.dmn_inputs import Inputs
 from zhice.formats.dmn_tables import Column, Line, Table
 from zhice.formats.dmn_values import Model, Value, invalid, lacking
 from zhice.formats.policies import joined
+from zhice.language import show
+from zhice.language.syntax import Literal
 
 MAX_CALLS = 10_000
 

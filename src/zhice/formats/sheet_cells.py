@@ -23,8 +23,8 @@ _COMPARISON = re.compile(r"(<=|>=|<>|!=|==|=<|=>|[<>=≤≥≠])\s*(.+)", re.DOT
 _NEGATION = re.compile(r"(?:not|非)(?:\s*\((.*)\)|\s+(.+))", re.DOTALL | re.IGNORECASE)
 _PIECES = re.compile(r'"[^"]*"|\w\([^()]*\)|(?P<gap>[,;\n，；、]|\s(?:or|或)\s)')
 _RANGE = re.compile(r"(.*?)(\.\.<|\.\.|…|~)(.*)", re.DOTALL)
-_GROUPED = re.compile(r"(?<![\w.,])(?<!\d[-/])\d+(?:\.\d{3})*(?:,\d+)+(?:\.\d+)?(?![-/]?\d)")
-_THOUSANDS = re.compile(r"(?<![\w.,])[1-9]\d{0,2}\.\d{3}(?![\d,]|\.\d)")
+_GROUPED = re.compile(r"(?<![\w,])(?<!\d\.)\d+(?:\.\d{3})*(?:,\d+)+(?:\.\d+)?")
+_THOUSANDS = re.compile(r"(?<![\w,])(?<!\d\.)[1-9]\d{0,2}\.\d{3}(?![\d,]|\.\d)")
 _DASHED = re.compile(r"[\d.%]+\s*[-–—]\s*[\d.%]+")
 _LONGEST = 32_767  # As in a spreadsheet.
 
