@@ -77,8 +77,8 @@ class Probability(Conclusion):
         way = f"{short(abs(certainty_factor(now, before)))} of the way"
         return (
             f"the evidence is {way} from its prior {short(before)} to {int(now > before)}, "
-            f"and so is {short(updated(log, self.prior))} from {short(self.prior)} to {short(limit)}"
-            f"\n{text}"
+            f"and so is {short(updated(log, self.prior))} from {short(self.prior)} "
+            f"to {short(limit)}\n{text}"
         )
 
 
