@@ -52,7 +52,7 @@ def sheet_growth(report: Report) -> None:
         for suffix in (".csv", ".xlsx"):
             paths = {str(n): tariff(Path(folder), n, suffix) for n in (1_000, 10_000)}
             runs = {n: lambda p=path: decide(zhice.load(p)) for n, path in paths.items()}
-            row(f"Load 10,000 rows of {suffix}, and decide a case", side_by_side(runs, 2))
+            row(f"Load 10,000 rows of {suffix}, and decide a case", side_by_side(runs, 1))
         runs = {n: lambda kb=zhice.load(path): decide(kb) for n, path in paths.items()}  # noqa: B008
         row("Each further case, by 10,000 rows", side_by_side(runs, 20))
 

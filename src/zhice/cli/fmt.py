@@ -53,8 +53,8 @@ def _format(path: Path, args: Namespace) -> int:
     if args.stdout:
         print(new, end="")
     elif new != old and args.diff:
-        lines = (text.split("\n") for text in (old, new))
-        print(*unified_diff(*lines, str(path), str(path), lineterm=""), sep="\n")
+        before, after = old.split("\n"), new.split("\n")
+        print(*unified_diff(before, after, str(path), str(path), lineterm=""), sep="\n")
     elif new != old and args.check:
         print(path)
     elif new != old:

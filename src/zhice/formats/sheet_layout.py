@@ -87,12 +87,12 @@ class Layout:
         seen = [
             self.sheet.text(r, c) for r in range(len(self.sheet.rows[:20])) for c in self.columns
         ]
-        grid = r", or a corner such as 'zone \ weight' for a grid" * (len(self.gives) == 1)
+        corner = r", or a corner such as 'zone \ weight' for a grid" * (len(self.gives) == 1)
         near = did_you_mean(
             self.gives[-1], [t for t in seen[:500] if t and not self.headings.name(t)]
         )
         message = f"{self.sheet.label} has no header with {listing(self.gives)}"
-        hint = f"give it a column for each result{grid}" + f"; {near}" * bool(near)
+        hint = f"give it a column for each result{corner}" + f"; {near}" * bool(near)
         raise mistake("bad-table", statement, message, hint)
 
     def _subject(self, row: int, column: int) -> Expr | None:
