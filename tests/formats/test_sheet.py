@@ -119,6 +119,7 @@ def test_results(table):
     ("content", "place", "cause"),
     [
         ('age,fee\n"1,000",1', "A2", "one number or a list"),
+        ('age,fee\n"1,5",1', "A2", "one number or a list"),
         ('age,fee\n"< 1,000",1', "A2", "one number or a list"),
         ('age,fee\n"0..1,000",1', "A2", "one number or a list"),
         ('age,fee\n1,"1,000"', "B2", "could be 1000 or 1.000"),

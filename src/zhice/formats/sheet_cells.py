@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection
+from contextlib import suppress
+from decimal import Decimal
 from typing import Any, NoReturn
 
 from zhice.errors import KnowledgeError, Source, Span
@@ -162,20 +164,18 @@ class Cells:
         """A condition in which no comma is part of a number."""
 
         def plain(found: re.Match[str]) -> str:
-            try:
-                number = read_cell(
-                    found[0], Domain("number"), Spelling(self.spelling.decimal or ".")
-                )
-            except ValueError:
+            stated, numbers = self.spelling.decimal, []
+            for spelling in [self.spelling] if stated else [Spelling("."), Spelling(",")]:
+                with suppress(ValueError):
+                    numbers.append(read_cell(found[0], Domain("number"), spelling))
+            if not numbers:
                 return found[0]  # 1,2,3 can only be a list.
-            is_thousands = re.fullmatch(r"\d+(,\d{3})+(\.\d+)?", found[0])
-            if not self.spelling.decimal:
+            if not stated:
                 hint = f"write a number without commas and a list as '1, 2', or {_STATE_THE_MARK}"
                 _refuse(span, f"{found[0]!r} could be one number or a list", hint)
-            if self.spelling.decimal == "." and not is_thousands:
-                return found[0]
-            # The exponent keeps 1.250 from being read again as thousands.
-            return f"{number:.17e}"
+            # Written with no mark at all, it reads the same under either.
+            _, digits, power = Decimal(repr(numbers[0])).as_tuple()
+            return f"{''.join(map(str, digits))}e{power}"
 
         self._refuse_thousands(text, span)
         return _GROUPED.sub(plain, text)
