@@ -13,6 +13,10 @@ from zhice.budget import Budget
 
 SECONDS = 2
 
+# The list of statuses calls this a theorem, but the file's third axiom has its contraposition the
+# wrong way round. It has a countermodel with two things, which a test confirms by truth table.
+CORRECTIONS = {"pelletier/pb68.p": "CounterSatisfiable"}
+
 _REFUTED = {"Theorem": True, "ContradictoryAxioms": True, "Unsatisfiable": True}
 _REFUTED |= {"CounterSatisfiable": False, "Satisfiable": False}
 
@@ -43,7 +47,10 @@ def _compare(report: Report, job: str, folder: str, part: slice, target: str = "
         for prover in (ours, theirs):
             results = list(pool.map(prover, paths))
             for (name, expected, _), (status, _) in zip(rows, results, strict=True):
-                assert _REFUTED.get(status) in (None, _REFUTED[expected]), (name, status)
+                assert _REFUTED.get(status) in (None, _REFUTED[CORRECTIONS.get(name, expected)]), (
+                    name,
+                    status,
+                )
             solved.append(
                 [_REFUTED[s] for s, took in results if s in _REFUTED and took < 1.05 * SECONDS]
             )

@@ -6,9 +6,12 @@ import pytest
 import zhice
 from zhice import KnowledgeError, LimitError, ZhiceError, logic
 from zhice.budget import Budget
-from zhice.language import show
-from zhice.logic import Status, prove
-from zhice.logic.saturation import without_pure
+from zhice.errors import Source
+from zhice.language import parse_statements, show
+from zhice.logic import Status, prove, prover
+from zhice.logic.clause_form import clauses_of, fresh_for
+from zhice.logic.instantiation import CaseAnalysis
+from zhice.logic.relevance import without_pure
 from zhice.logic.strategies import TEXTBOOK
 
 # An order with no last element: consistent, but only an infinite model shows it.
@@ -97,6 +100,37 @@ def test_a_group_in_which_each_square_is_one_commutes(problem):
     assert {"superpose", "rewrite"} <= {line.rule for line in result.proof.lines}
 
 
+def test_a_closed_domain_is_settled_by_cases(problem):
+    task = problem("axiom: forall x (x = a or x = b)", "goal: forall x (f(f(f(x))) = f(x))")
+    fresh = fresh_for(task)
+    engine = CaseAnalysis([clause for given in task.givens for clause in clauses_of(given, fresh)])
+    proof = prover._checked(engine, next(filter(None, engine.run())))
+    assert "equality" in {line.rule for line in proof.lines}
+
+
+def test_a_model_is_checked_without_trying_every_choice_of_many_variables(problem):
+    path = " and ".join(f"R(x{i}, x{i + 1})" for i in range(40))
+    goal = f"goal: exists {', '.join(f'x{i}' for i in range(41))} ({path})"
+    assert prove(problem("axiom: R(a, b)", goal)).model.size == 2
+
+
+def test_a_large_base_is_first_narrowed_to_what_is_near_the_goal(problem):
+    facts = [f"axiom: Next(c{i}, c{i + 1})" for i in range(1100)]
+    rule = "axiom: forall x, y, z (Next(x, y) and Next(y, z) -> Skip(x, z))"
+    assert prove(problem(*facts, rule, "goal: Skip(c500, c502)")).method.startswith("within")
+    far = problem(*facts, rule, "goal: Skip(c1, c9)")
+    assert prove(far, strategy="within-2").status == Status.GAVE_UP
+
+
+def test_a_proof_with_a_term_too_large_to_write_is_refused(problem):
+    ups, pairs = (
+        ", ".join(f.format(i, i + 1) for i in range(40)) for f in ("?x{1}", "g(?x{0}, ?x{0})")
+    )
+    ys = ", ".join(f"?y{i}" for i in range(40))
+    with pytest.raises(LimitError, match="the proof needs a term"):
+        prove(problem(f"axiom: P({ups}, {pairs})", f"axiom: not P({ys}, {ys})"))
+
+
 def test_several_answers_each_have_a_proof(problem):
     result = prove(problem("axiom: P(a, 1) and P(b, 2) and Q(c)", "question: P(?x, ?y)"))
     assert (answers(result), result.all_answers) == (["x = a, y = 1", "x = b, y = 2"], True)
@@ -110,7 +144,8 @@ def test_a_disjunctive_answer_stands_only_while_no_definite_one_covers_it(proble
     [either] = prove(problem("axiom: P(a) or P(b)", "question: P(?x)")).answers
     assert sorted(choice["x"] for choice in either.choices) == [("a",), ("b",)]
     more = problem("axiom: (P(a) or P(b)) and Q and (Q -> R) and (R -> P(a))", "question: P(?x)")
-    assert answers(prove(more)) == ["x = a"]
+    for strategy in (None, "breadth-first"):
+        assert answers(prove(more, strategy=strategy)) == ["x = a"]
 
 
 def test_endless_answers_stop_at_the_number_asked_for(problem):
@@ -138,8 +173,6 @@ def test_new_symbols_avoid_those_in_use(problem):
 
 
 def test_pure_literals_go_in_turn(problem):
-    from zhice.logic.clause_form import clauses_of, fresh_for
-
     task = problem("axiom: (P or Q) and (not Q or R) and S and not S")
     kept = without_pure(clauses_of(task.axioms[0], fresh_for(task)))
     assert [logic.show_clause(clause.literals) for clause in kept] == ["S", "¬S"]
@@ -155,7 +188,7 @@ def test_the_herbrand_universe_and_base(problem):
 
 
 def test_facts_and_rules_without_not_are_axioms():
-    kb = zhice.parse(
+    text = (
         "relation mate(a, b)\nrelation at(person, room)\nrelation away(person)\n"
         'fact mate(zhang, "li")\nfact mate(li, at)\nfact at(zhang, 302)\n'
         "rule: if mate(?x, ?y) and at(room = ?r, person = ?x) then at(?y, ?r)\n"
@@ -163,8 +196,10 @@ def test_facts_and_rules_without_not_are_axioms():
         "question: at(?who, 302)\ngoal: away(zhang)"
     )
     notices = []
-    question, goal = logic.problems_in(kb.statements, notice=notices.append)
-    assert answers(prove(question)) == ["who = at", "who = li", "who = zhang"]
+    statements, _ = parse_statements(Source("a.kb", text))
+    rows = {"mate": [("li", "wu")], "at": [("he", 302.0)]}
+    question, goal = logic.problems_in(statements, facts=rows, notice=notices.append)
+    assert answers(prove(question)) == [f"who = {x}" for x in ("at", "he", "li", "wu", "zhang")]
     assert prove(goal).status == Status.COUNTER_SATISFIABLE
     assert len(notices) == 1 and "rule absent" in notices[0]
 

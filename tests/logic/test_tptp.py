@@ -9,7 +9,7 @@ from zhice.logic import Status, load_tptp, parse_tptp, prove, show_formula, show
     [
         ("! [X] : p(X) => q", "∀X (p(X)) → q"),
         ("~ a = b & 'c' != 'it\\'s'", "a ≠ b ∧ c ≠ `it's`"),
-        ("(p <= q) <~> $false /* a\ncomment */", "¬((q → p) ↔ false)"),
+        ("(p <= q) <~> $false /* a\ncomment */", "¬(q → p ↔ false)"),
         ("p(X), inference(x, [status(thm)], [f(1)]), [note]", "∀X (p(X))"),
     ],
 )

@@ -42,8 +42,9 @@ def _positive(kind: Callable[[str], float]) -> Callable[[str], float]:
 
 
 def arguments(parser: ArgumentParser) -> None:
-    common.base_arguments(parser)
     add = parser.add_argument
+    add("kb", metavar="FILE", type=Path, help="a knowledge base, or a TPTP problem")
+    common.base_options(parser)
     add("--goal", metavar="NAME", help="only the goal or question of this name")
     for option, kind, default, text in [
         ("--seconds", float, DEFAULT_BUDGET.seconds, "the time limit, for all goals together"),

@@ -33,8 +33,9 @@ class Clause:
     """Literals, and how they came about. What `detail` holds depends on the rule:
 
     - given, split: the formula that the clause comes from
+    - equality: nothing, as it is a law of equality
     - rewrite: each equation that was used, its left side, and the term that it rewrote
-    - cut, propagate: a substitution for each parent
+    - cut, condense, propagate: a substitution for each parent
     - any other: the literals before unification, and the two terms that were unified
     """
 
@@ -52,7 +53,7 @@ class Clause:
             self.depth: int = 1 + (first.depth if first.depth > last.depth else last.depth)
             self.supported: bool = first.supported or last.supported
         else:
-            self.depth, self.supported = 0, detail.role != "axiom"
+            self.depth, self.supported = 0, bool(detail) and detail.role != "axiom"
 
     def set_apart(self) -> None:
         names: list[Any] = variables(atoms(self.literals))
@@ -145,6 +146,14 @@ def reflect(clause: Clause, i: int) -> Clause | None:
     return _infer("equality resolution", (clause,), without(clause.literals, i), s, t)
 
 
+def merge_variables(clause: Clause) -> Clause | None:
+    """From C ∨ x ≠ y, infer C with x for y, which says the same."""
+    for i, (positive, atom) in enumerate(clause.literals):
+        if not positive and atom[0] == EQUALS and type(atom[1]) is type(atom[2]) is int:
+            return reflect(clause, i)
+    return None
+
+
 def factor_equations(clause: Clause, i: int, first: Compound, second: Compound) -> Clause | None:
     """From C ∨ s = t ∨ u = v, infer (C ∨ u = v ∨ t ≠ v)σ, where σ unifies s and u."""
     raw = (*without(clause.literals, i), (False, (EQUALS, first[2], second[2])))
@@ -177,6 +186,17 @@ def fits(terms: list[Any]) -> bool:
             if len(terms) > MAX_CLAUSE_SIZE:
                 return False
     return True
+
+
+def subterms_at(atom: Compound) -> Iterator[tuple[Path, Compound]]:
+    """Each term inside an atom that is not a variable, and the way down to it."""
+    stack: list[tuple[Path, Compound]] = [((), atom)]
+    while stack:
+        path, term = stack.pop()
+        for i in range(1, len(term)):
+            if type(term[i]) is tuple:
+                stack.append(((*path, i), term[i]))
+                yield stack[-1]
 
 
 def replaced(term: Compound, path: Sequence[int], new: Term) -> Compound:

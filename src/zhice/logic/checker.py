@@ -24,8 +24,8 @@ def check(lines: Sequence[Checkable], given: Collection[Literals]) -> None:
     """Raise ProofError unless the lines derive the empty clause, or answers, from those given."""
     for number, (clause, cited) in enumerate(lines, 1):
         if not cited:
-            if _shape(clause) not in given:
-                raise ProofError(f"line {number} is not a clause of the problem")
+            if _shape(clause) not in given and not _is_valid(clause):
+                raise ProofError(f"line {number} is neither given nor a law of equality")
         elif not all(0 < earlier < number for earlier, _ in cited):
             raise ProofError(f"line {number} cites a line that does not come before it")
         elif not _follows(clause, [_instance(lines[n - 1][0], sigma) for n, sigma in cited]):
@@ -51,6 +51,11 @@ def _instance(clause: Literals, sigma: Substitution) -> Literals:
         return (term[0], *[visit(a) if isinstance(a, tuple) else sigma.get(a, a) for a in term[1:]])
 
     return tuple((sign, visit(atom)) for sign, atom in clause) if sigma else clause
+
+
+def _is_valid(clause: Literals) -> bool:
+    """Whether it follows from the law that each of its atoms is true or false."""
+    return _follows(clause, [((True, atom), (False, atom)) for _, atom in clause])
 
 
 def _follows(clause: Literals, premises: list[Literals]) -> bool:

@@ -82,7 +82,7 @@ class DepthSearch:
             try:
                 for node, bindings in solve(depth):
                     return _explained(node, bindings, {}, count())
-            except _OutOfBudget:
+            except (_OutOfBudget, RecursionError):
                 break
             if not self._cut_short:
                 break

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from zhice.logic.calculus import Clause, Path, Place, superpose
+from zhice.logic.calculus import Clause, Place, subterms_at, superpose
 from zhice.logic.index import PathIndex, Trie, members
 from zhice.logic.ordering import Ordering
 from zhice.logic.terms import EQUALS, Compound, Term, match, substitute, variables
@@ -38,16 +38,6 @@ class _Places:
         if type(term) is tuple:
             found = [found[bit] for bit in members(self.index.find(term, general, True))]
         return (place for place in found if place.clause.bit >= 0)
-
-
-def _inside(term: Compound, path: Path = ()) -> Iterator[tuple[Path, Compound]]:
-    stack = [(path, term)]
-    while stack:
-        path, term = stack.pop()
-        for i in range(1, len(term)):
-            if type(term[i]) is tuple:
-                stack.append(((*path, i), term[i]))
-                yield stack[-1]
 
 
 class Equations:
@@ -128,7 +118,7 @@ class Equations:
             if positive:
                 equation = clause.apart[i][1]
                 sides += [Place(clause, i, (k,), equation[k], len(large) == 1) for k in large]
-            for path, term in _inside(atom):
+            for path, term in subterms_at(atom):
                 place = Place(clause, i, path, term)
                 if i in eligible and (not large or path[0] in large):
                     targets.append(place)

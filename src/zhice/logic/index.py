@@ -9,7 +9,7 @@ from zhice.logic.terms import Compound, Substitution, Term, subterms
 
 T = TypeVar("T")
 
-_DEEPEST_PATH = 12
+_DEEPEST_PATH = 150
 
 
 def members(bits: int) -> Iterator[int]:

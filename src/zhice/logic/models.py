@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from itertools import product
 
+from zhice.budget import Meter
 from zhice.explain import Table
 from zhice.logic.formulas import Atom, Bind, Formula, Join, Not
 from zhice.logic.notation import show_symbol
 from zhice.logic.terms import EQUALS, Term
 
 Elements = tuple[int, ...]
+_Demand = tuple[Formula, bool]
 
 
 @dataclass(frozen=True)
@@ -28,36 +29,9 @@ class Model:
         args = tuple([self.value(arg, scope) for arg in term[1:]])
         return self.functions.get(term[0], {}).get(args, 0)
 
-    def holds(self, formula: Formula) -> bool:
-        """Whether a closed formula is true here."""
-        known: dict[Elements, bool] = {}
-
-        def truth(formula: Formula, scope: dict[Term, int]) -> bool:
-            match formula:
-                case Atom((symbol, *terms)):
-                    args = tuple([self.value(term, scope) for term in terms])
-                    if symbol == EQUALS:
-                        return args[0] == args[1]
-                    return args in self.predicates.get(symbol, ())
-                case Not(body):
-                    return not truth(body, scope)
-                case Join("->", (p, q)):
-                    return not truth(p, scope) or truth(q, scope)
-                case Join("<->", (p, q)):
-                    return truth(p, scope) == truth(q, scope)
-                case Join(op, parts):
-                    return (all if op == "and" else any)(truth(part, scope) for part in parts)
-            assert isinstance(formula, Bind)
-            key = (id(formula), *[scope[name] for name in formula.free])
-            if key not in known:
-                names = [name for name in formula.names if name in formula.body.free]
-                choices = product(range(self.size), repeat=len(names))
-                scopes = (scope | dict(zip(names, choice, strict=True)) for choice in choices)
-                truths = (truth(formula.body, inner) for inner in scopes)
-                known[key] = all(truths) if formula.op == "forall" else any(truths)
-            return known[key]
-
-        return truth(formula, {})
+    def holds(self, formula: Formula, meter: Meter | None = None) -> bool:
+        """Whether a closed formula is true here. Raises TimeoutError if the meter runs out."""
+        return _Evaluation(self, meter).truth(formula, {})
 
     def restricted(self, symbols: Collection[str]) -> Model:
         functions = {name: table for name, table in self.functions.items() if name in symbols}
@@ -90,3 +64,58 @@ class Model:
 
     def __str__(self) -> str:
         return str(self.table())
+
+
+def _demands(formula: Formula, wanted: bool) -> list[_Demand]:
+    """The truths that its parts must all have, for a formula to have the one that is wanted."""
+    if isinstance(formula, Not):
+        return _demands(formula.body, not wanted)
+    if isinstance(formula, Join) and formula.op == ("and" if wanted else "or"):
+        return [demand for part in formula.parts for demand in _demands(part, wanted)]
+    if isinstance(formula, Join) and formula.op == "->" and not wanted:
+        return _demands(formula.parts[0], True) + _demands(formula.parts[1], False)
+    return [(formula, wanted)]
+
+
+class _Evaluation:
+    def __init__(self, model: Model, meter: Meter | None) -> None:
+        self.model, self.meter = model, meter
+        self._known: dict[Elements, bool] = {}
+
+    def truth(self, formula: Formula, scope: dict[Term, int]) -> bool:
+        match formula:
+            case Atom((symbol, *terms)):
+                args = tuple([self.model.value(term, scope) for term in terms])
+                if symbol == EQUALS:
+                    return args[0] == args[1]
+                return args in self.model.predicates.get(symbol, ())
+            case Not(body):
+                return not self.truth(body, scope)
+            case Join("->", (p, q)):
+                return not self.truth(p, scope) or self.truth(q, scope)
+            case Join("<->", (p, q)):
+                return self.truth(p, scope) == self.truth(q, scope)
+            case Join(op, parts):
+                return (all if op == "and" else any)(self.truth(part, scope) for part in parts)
+        assert isinstance(formula, Bind)
+        key = (id(formula), *[scope[name] for name in formula.free])
+        if key not in self._known:
+            outer, wanted = {name: scope[name] for name in formula.free}, formula.op == "exists"
+            self._known[key] = self._can_meet(_demands(formula.body, wanted), outer) == wanted
+        return self._known[key]
+
+    def _can_meet(self, demands: list[_Demand], scope: dict[Term, int]) -> bool:
+        """Whether some values of the open variables do. Each is tested as soon as it can be."""
+        if self.meter and self.meter.exceeded():
+            raise TimeoutError
+        waiting, choices = [], []
+        for formula, wanted in demands:
+            if unset := [name for name in formula.free if name not in scope]:
+                waiting.append((formula, wanted))
+                choices.append(unset)
+            elif self.truth(formula, scope) != wanted:
+                return False
+        if not waiting:
+            return True
+        name = min(choices, key=len)[0]
+        return any(self._can_meet(waiting, scope | {name: x}) for x in range(self.model.size))

@@ -9,6 +9,8 @@ from zhice.logic.terms import EQUALS, Literal, Literals, Term, atoms, subterms
 
 Measure = tuple[int, list[Term]]
 
+_MOST_COMPARED = 40
+
 
 def measure(term: Term) -> Measure:
     """The number of symbols and variables in a term, and each occurrence of a variable."""
@@ -61,7 +63,9 @@ class Ordering:
             return list(among)
         measures = [measure(atom) for _, atom in literals]
         best: list[int] = []
-        for i in among:
+        for at, i in enumerate(among):
+            if len(best) > _MOST_COMPARED:  # To keep too many is safe.
+                return [*best, *among[at:]]
             signs = [
                 self._literals(literals[i], literals[j], measures[i], measures[j]) for j in best
             ]

@@ -7,9 +7,11 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import Any, NamedTuple
 
+from zhice.errors import LimitError
 from zhice.explain import Explanation, Table
-from zhice.logic.calculus import Clause, numbered
+from zhice.logic.calculus import Clause, fits, numbered
 from zhice.logic.formulas import Given
+from zhice.logic.limits import MAX_CLAUSE_SIZE
 from zhice.logic.notation import letters, show_clause, show_substitution, show_term
 from zhice.logic.terms import (
     Literals,
@@ -24,6 +26,8 @@ from zhice.logic.terms import (
     unify,
     variables,
 )
+
+_MATCHING = ("cut", "condense", "propagate")
 
 
 class Line(NamedTuple):
@@ -41,7 +45,7 @@ class Line(NamedTuple):
             source = f"{self.given.name}, negated" if denied else self.given.name
             return f"part of {source}" if self.rule == "split" else source
         uses = [f"{number} {show_substitution(sigma)}".strip() for number, sigma in self.cited]
-        return f"{self.rule} {', '.join(uses)}"
+        return f"{self.rule} {', '.join(uses)}".strip()
 
 
 class Proof(NamedTuple):
@@ -103,7 +107,7 @@ def proof_of(last: Clause) -> Proof:
                 before = len(lines)
             lines[-1] = lines[-1]._replace(literals=clause.literals)
         else:
-            sigmas = clause.detail if clause.rule in ("cut", "propagate") else _unifiers(clause)
+            sigmas = clause.detail if clause.rule in _MATCHING else _unifiers(clause)
             cited = [(numbers[p], sigma) for p, sigma in zip(clause.parents, sigmas, strict=True)]
             lines.append(Line(clause.literals, clause.rule.replace("cut", "resolve"), cited))
         numbers[clause] = len(lines)
@@ -138,7 +142,10 @@ def _unifiers(clause: Clause) -> Iterator[Substitution]:
     for i, parent in enumerate(clause.parents, 1):
         names: list[Any] = variables(atoms(parent.literals))
         apart = i < len(clause.parents)
-        yield {v: resolved(~v if apart else v, bindings, done, fresh) for v in names}
+        sigma = {v: resolved(~v if apart else v, bindings, done, fresh) for v in names}
+        if not all(fits([term]) for term in sigma.values()):
+            raise LimitError(f"the proof needs a term of more than {MAX_CLAUSE_SIZE:,} symbols")
+        yield sigma
 
 
 def _rewrites(clause: Clause) -> Iterator[tuple[Literals, Clause, Substitution]]:

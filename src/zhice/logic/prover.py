@@ -15,19 +15,22 @@ from zhice.logic.checker import ProofError, check
 from zhice.logic.clause_form import clauses_of, fresh_for
 from zhice.logic.engine import Engine, Finding, Race, Saturated
 from zhice.logic.formulas import Problem
-from zhice.logic.grounding import Instantiation, ModelSearch
+from zhice.logic.instantiation import CaseAnalysis, Instantiation
 from zhice.logic.limits import deep
+from zhice.logic.model_search import ModelSearch
 from zhice.logic.models import Model
 from zhice.logic.notation import show_term
 from zhice.logic.proof import Proof, proof_of
 from zhice.logic.saturation import Saturation
-from zhice.logic.strategies import SCHEDULE, STRATEGIES, TEXTBOOK, Strategy
+from zhice.logic.strategies import NARROW, SCHEDULE, STRATEGIES, TEXTBOOK, Strategy
+from zhice.logic.subsumption import subsumes
 from zhice.logic.terms import Term
 
 DEFAULT_BUDGET = Budget(seconds=10, megabytes=2048)
 MOST_ANSWERS = 100
 
-_MODEL_SHARE, _INSTANTIATION_SHARE = 2.0, 4.0
+_MANY_CLAUSES = 1_000
+_MODEL_SHARE, _INSTANTIATION_SHARE = 2.5, 6.0
 # Work that only adds to a verdict gets this share of the time limit, up to so many seconds.
 _EXTRA_SHARE, _EXTRA_SECONDS = 0.1, 1.0
 
@@ -102,9 +105,13 @@ def prove(
             hint = did_you_mean(strategy, STRATEGIES, f"use {listing(STRATEGIES, 'or')}")
             raise ZhiceError(f"there is no strategy {strategy!r}; {hint}")
         strategy = STRATEGIES[strategy]
+    if answers < 1:
+        raise ZhiceError("answers must be at least 1")
     meter = budget.start()
     try:
         result = _Attempt(problem, meter, strategy, observe).result(answers)
+    except TimeoutError:
+        result = Result(Status.TIMEOUT)
     except MemoryError:
         result = Result(Status.MEMORY_OUT)
     return replace(result, seconds=meter.elapsed)
@@ -164,16 +171,17 @@ class _Attempt:
         if strategy:
             return Race({Saturation(clauses, strategy, observe): 1})
         shares: dict[Engine, float] = {}
-        for each, share in SCHEDULE.items():
+        many = len(clauses) > _MANY_CLAUSES and not asks
+        for each, share in (NARROW | SCHEDULE if many else SCHEDULE).items():
             shares[Saturation(clauses, each, None if shares else observe)] = share
         shares[ModelSearch(clauses)] = _MODEL_SHARE
         if not asks:
-            shares[Instantiation(clauses)] = _INSTANTIATION_SHARE
+            shares[Instantiation(clauses)] = shares[CaseAnalysis(clauses)] = _INSTANTIATION_SHARE
         return Race(shares)
 
     def _a_little_longer(self) -> Meter:
         budget, used = self.meter.budget, self.meter.elapsed
-        seconds = min(budget.seconds - used, budget.seconds * _EXTRA_SHARE, _EXTRA_SECONDS)
+        seconds = min((budget.seconds - used) / 2, budget.seconds * _EXTRA_SHARE, _EXTRA_SECONDS)
         return replace(budget, seconds=seconds).start()
 
     def _refuted(self, engine: Engine, empty: Clause) -> Result:
@@ -201,11 +209,13 @@ class _Attempt:
         while isinstance(new, Clause):
             if not new.literals:
                 return self._refuted(engine, new)
-            for weaker in [old for old in found if old.bit < 0]:
-                del found[weaker]
-            proof = _checked(engine, new)
-            choices = [dict(zip(names, a[1:], strict=True)) for _, a in proof.lines[-1].literals]
-            found[new] = Answer(choices, proof)
+            if not any(old.bit >= 0 and _covers(old, new) for old in found):
+                found = {
+                    old: a for old, a in found.items() if old.bit >= 0 and not _covers(new, old)
+                }
+                proof = _checked(engine, new)
+                last = proof.lines[-1].literals
+                found[new] = Answer([dict(zip(names, a[1:], strict=True)) for _, a in last], proof)
             # An answer with several choices may yet give way to a definite one.
             if sum(len(old.literals) == 1 for old in found) >= (wanted if names else 1):
                 break
@@ -223,7 +233,8 @@ class _Attempt:
                 model = outcome[1]
         if model is None:
             return None
-        if any(model.holds(given.claim) == (given is self.goal) for given in self.problem.givens):
+        truths = ((model.holds(given.claim, self.meter), given) for given in self.problem.givens)
+        if any(true == (given is self.goal) for true, given in truths):
             raise ProofError("the model does not satisfy the problem")
         return model.restricted(self.symbols)
 
@@ -232,3 +243,7 @@ def _checked(engine: Engine, last: Clause) -> Proof:
     proof = proof_of(last)
     check([(line.literals, line.cited) for line in proof.lines], engine.given)
     return proof
+
+
+def _covers(answer: Clause, other: Clause) -> bool:
+    return subsumes(answer.literals, other.literals) is not None

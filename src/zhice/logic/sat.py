@@ -72,6 +72,16 @@ class Solver:
             elif not self._decide():
                 return
 
+    def needed(self) -> set[int]:
+        """The id of each clause that the empty one rests on."""
+        found, stack = {id(self.empty)}, [self.empty]
+        while stack:
+            for row in self.reasons.get(id(stack.pop()), ((), ()))[1]:
+                if id(row) not in found:
+                    found.add(id(row))
+                    stack.append(row)
+        return found
+
     def _derive(self, row: Row, premises: list[Row]) -> Row:
         self.reasons[id(row)] = row, premises
         self.size += 300 + 8 * (len(row) + len(premises))

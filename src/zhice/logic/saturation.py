@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from heapq import heappop, heappush
 from math import inf
@@ -16,32 +15,12 @@ from zhice.logic.equality import Equations
 from zhice.logic.limits import MAX_CLAUSE_SIZE
 from zhice.logic.notation import show_clause
 from zhice.logic.ordering import Ordering
+from zhice.logic.relevance import near_goal, without_pure
 from zhice.logic.strategies import Strategy
 from zhice.logic.subsumption import ClauseSet
 from zhice.logic.terms import ANSWER, EQUALS, Literals, atoms, readings, subterms
 
 _CLAUSE_BYTES, _SYMBOL_BYTES = 700, 30
-
-
-def without_pure(clauses: Sequence[Clause]) -> list[Clause]:
-    """Drop each clause with a literal that nothing can resolve, and then those that this leaves."""
-    holders = defaultdict(list)
-    for clause in clauses:
-        for positive, atom in clause.literals:
-            if atom[0] not in (EQUALS, ANSWER):
-                holders[positive, atom[0]].append(clause)
-    left = Counter({key: len(found) for key, found in holders.items()})
-    pure = [key for key in holders if not left[not key[0], key[1]]]
-    dropped = set()
-    for key in pure:  # The list grows as it is read.
-        for clause in holders.get(key, ()):
-            if clause not in dropped:
-                dropped.add(clause)
-                for positive, atom in clause.literals:
-                    left[positive, atom[0]] -= 1
-                    if not left[positive, atom[0]]:
-                        pure.append((not positive, atom[0]))
-    return [clause for clause in clauses if clause not in dropped]
 
 
 class Saturation(Engine):
@@ -54,6 +33,7 @@ class Saturation(Engine):
         self.strategy, self.observe = strategy, observe
         self.complete = strategy.complete
         self.active = ClauseSet()
+        self.equations: Equations | None = None
         self._seen: set[Literals] = set()
         self._waiting: list[Clause | None] = []
         self._by_weight: list[tuple[float, int]] = []
@@ -63,11 +43,11 @@ class Saturation(Engine):
     def size(self) -> int:
         return self._kept_size + self.active.size + (self.equations.size if self.equations else 0)
 
-    equations: Equations | None = None
-
     def run(self) -> Iterator[Finding | None]:
         strategy = self.strategy
-        clauses = without_pure(self.clauses)
+        clauses = without_pure(
+            near_goal(self.clauses, strategy.reach) if strategy.reach else self.clauses
+        )
         yield None
         self.ordering = Ordering((c.literals for c in clauses), by_predicate=strategy.by_predicate)
         if EQUALS in self.ordering.rank:
@@ -160,6 +140,10 @@ class Saturation(Engine):
 
     def _simplified(self, taken: Clause) -> Clause | None:
         clause = self._quickly_simplified(taken)
+        while clause and self.equations and self.strategy.ordered:
+            if not (shorter := calculus.merge_variables(clause)):
+                break
+            clause = self._quickly_simplified(shorter)
         while clause and self.strategy.subsumption:
             shorter = self.active.reduced(clause, cut=self.strategy.ordered)
             if shorter is clause:
@@ -178,7 +162,7 @@ class Saturation(Engine):
                 simpler.append(self.equations.rewritten(old))
         kept = [clause for clause in map(self._keep, simpler) if clause]
         for tried, new in enumerate(self._inferences(given, eligible), 1):
-            if new and (not strategy.allows or self._allowed(new)) and self._is_wanted(new):
+            if new and self._allowed(new):
                 self.generated += 1
                 if clause := self._keep(new):
                     kept.append(clause)
@@ -192,12 +176,12 @@ class Saturation(Engine):
             self.observe(Step(f"Take {show_clause(given.literals)}", views))
 
     def _allowed(self, new: Clause) -> bool:
-        return (
-            len(new.parents) < 2 or not self.strategy.allows or self.strategy.allows(*new.parents)
-        )
-
-    def _is_wanted(self, new: Clause) -> bool:
-        return new.supported or not self._needs_support or len(new.parents) < 2
+        """Whether the strategy's restrictions on two parents are met."""
+        if len(new.parents) < 2:
+            return True
+        if self._needs_support and not new.supported:
+            return False
+        return not self.strategy.allows or self.strategy.allows(*new.parents)
 
     def _conflicts(self, clause: Clause) -> bool:
         """Whether a new unit meets its denial, which need not wait until the unit is taken."""

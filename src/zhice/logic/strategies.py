@@ -35,8 +35,12 @@ def rarest(literals: Literals, negative: list[int], ordering: Ordering) -> int |
     return max(negative, key=merit)
 
 
+def leftmost(literals: Literals, negative: list[int], ordering: Ordering) -> int | None:
+    return negative[0]
+
+
 def unless_maximal(literals: Literals, negative: list[int], ordering: Ordering) -> int | None:
-    """None if one literal is greater than all others, so that such rules run backward."""
+    """None if one literal is greater than all others, so that a rule may run backward."""
     maximal = ordering.maximal(literals, range(len(literals)))
     if len(maximal) == 1:
         return None
@@ -65,11 +69,13 @@ class Strategy:
     support: bool = False
     allows: Callable[[Clause, Clause], bool] | None = None
     subsumption: bool = True
+    # If not 0, only the clauses within so many steps of the goal take part.
+    reach: int = 0
 
     @property
     def complete(self) -> bool:
         """Whether running out of inferences shows that there is no refutation."""
-        return not (self.support or self.allows or self.goal_driven)
+        return not (self.support or self.allows or self.goal_driven or self.reach)
 
 
 def _has_unit(first: Clause, second: Clause) -> bool:
@@ -106,7 +112,14 @@ TEXTBOOK = (
 SCHEDULE = {
     Strategy(name="superposition", goal_weight=1): 3.0,
     Strategy(name="backward", selection=unless_maximal, unsupported_weight=2): 2.0,
+    Strategy(
+        name="lightest", selection=rarest, age_ratio=20, variable_weight=2, goal_weight=1
+    ): 2.0,
     Strategy(name="ordered", selection=None, by_predicate=True): 1.0,
+    Strategy(name="goal-driven", selection=leftmost, goal_driven=True, unsupported_weight=3): 1.0,
 }
 
-STRATEGIES = {strategy.name: strategy for strategy in (*SCHEDULE, *TEXTBOOK)}
+# These go first when there are many clauses.
+NARROW = {Strategy(name=f"within-{n}", goal_weight=1, reach=n): 40 / n for n in (2, 5)}
+
+STRATEGIES = {strategy.name: strategy for strategy in (*SCHEDULE, *NARROW, *TEXTBOOK)}

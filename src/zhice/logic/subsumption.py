@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import permutations
 
 from zhice.logic.calculus import Clause, without
 from zhice.logic.index import PathIndex, Trie, members
@@ -12,11 +13,14 @@ from zhice.logic.terms import (
     Literal,
     Literals,
     Substitution,
+    instance,
     match,
     readings,
 )
 
 _MOST_TRIES = 300  # Subsumption is NP-complete, and to miss one is safe.
+_TALLY_BITS = 512
+_MOST_CONDENSED = 12
 
 
 def subsumes(general: Literals, special: Literals) -> Substitution | None:
@@ -49,6 +53,19 @@ def subsumes(general: Literals, special: Literals) -> Substitution | None:
     return None
 
 
+def condensed(clause: Clause) -> Clause:
+    """A factor that subsumes the clause, and so says the same. Or else, the clause itself."""
+    literals = clause.literals
+    for i, j in permutations(range(len(literals)) if len(literals) <= _MOST_CONDENSED else (), 2):
+        (sign, atom), (other_sign, other) = literals[i], literals[j]
+        sigma: Substitution = {}
+        if sign is other_sign and atom[0] == other[0] and match(atom, other, sigma):
+            fewer = tuple(dict.fromkeys(instance(literals, sigma)))
+            if len(fewer) < len(literals) and set(fewer) <= set(literals):
+                return Clause(fewer, "condense", (clause,), (sigma,))
+    return clause
+
+
 def _flipped(literals: Literals, i: int) -> Literals:
     return ((not literals[i][0], literals[i][1]), *without(literals, i))
 
@@ -70,6 +87,8 @@ class ClauseSet:
         self._owners: list[Clause] = []
         self._atoms = PathIndex(), PathIndex()
         self._units: Trie[Clause] = Trie()
+        self._tallies: dict[Clause, int] = {}
+        self._marks: dict[tuple[str, int], int] = {}
         self._firsts = self._runs = self._guards = 0
         self._eligible = self._unit_bits = 0
 
@@ -80,6 +99,7 @@ class ClauseSet:
         self._owners += [clause] * (len(literals) + 1)
         for bit, (positive, atom) in enumerate(literals, start):
             self.size += self._atoms[positive].add(atom, 1 << bit) * (400 + start // 4)
+        self._tallies[clause] = self._tally(literals)
         self._firsts |= 1 << start
         self._runs |= (1 << len(literals)) - 1 << start
         self._guards |= 1 << start + len(literals)
@@ -116,7 +136,7 @@ class ClauseSet:
 
     def reduced(self, clause: Clause, *, cut: bool) -> Clause | None:
         """None if a longer clause than a unit subsumes this one. Or else, one that lacks a literal
-        if a resolvent subsumes it. Or else, the clause itself.
+        if a resolvent or a factor subsumes it. Or else, the clause itself.
         """
         literals, covered = clause.literals, 0
         if len(literals) < 2:
@@ -124,22 +144,22 @@ class ClauseSet:
         for positive, atom in literals:
             covered |= self._find(positive, atom, general=True)
         covered &= ~self._unit_bits
-        whole = covered + self._firsts & self._guards
-        for bit in members(whole):
-            if subsumes(self._owners[bit].literals, literals) is not None:
+        lacks = ~self._tally(literals)
+        for other in self._within(covered + self._firsts & self._guards, lacks):
+            if subsumes(other.literals, literals) is not None:
                 return None
         for i, (positive, atom) in enumerate(literals if cut else ()):
             if denied := self._find(not positive, atom, general=True) & ~self._unit_bits:
                 flipped = _flipped(literals, i)
-                for bit in members((covered | denied) + self._firsts & self._with_any(denied)):
-                    knife = self._owners[bit]
+                found = (covered | denied) + self._firsts & self._with_any(denied)
+                for knife in self._within(found, lacks):
                     if (sigma := subsumes(knife.literals, flipped)) is not None:
                         return _cut(clause, i, knife, sigma)
-        return clause
+        return condensed(clause) if cut else clause
 
     def remove_subsumed(self, clause: Clause) -> Iterator[Clause]:
         """Remove the clauses that a new one subsumes or shortens, and yield the shortened ones."""
-        literals = clause.literals
+        literals, needs = clause.literals, self._tally(clause.literals)
         having = [self._with_any(self._find(*literal, general=False)) for literal in literals]
         for k in range(-1, len(literals)):  # Which literal is denied; at first, none.
             found = self._guards
@@ -150,12 +170,27 @@ class ClauseSet:
                 found &= self._with_any(self._find(not positive, atom, general=False))
             for bit in members(found):
                 old = self._owners[bit]
+                if needs & ~self._tallies[old]:
+                    continue
                 if k < 0:
                     if subsumes(literals, old.literals) is not None:
                         self.remove(old)
                 elif shorter := _shortened(old, clause, literals[k]):
                     self.remove(old)
                     yield shorter
+
+    def _tally(self, literals: Literals) -> int:
+        """A bit for the first use of each predicate, another for its second, and so on."""
+        uses: dict[str, int] = {}
+        tally, marks = 0, self._marks
+        for _, atom in literals:
+            uses[atom[0]] = nth = uses.get(atom[0], 0) + 1
+            tally |= 1 << marks.setdefault((atom[0], nth), len(marks) % _TALLY_BITS)
+        return tally
+
+    def _within(self, guards: int, lacks: int) -> list[Clause]:
+        found = [self._owners[bit] for bit in members(guards)]
+        return [clause for clause in found if not self._tallies[clause] & lacks]
 
     def _with_any(self, bits: int) -> int:
         return bits + self._runs & self._guards

@@ -32,12 +32,14 @@ def show_tstp(proof: Proof, file: str = "problem") -> str:
             binds = [f"bind({_term(v)}, $fot({_term(t)}))" for v, t in sigma.items() if v != t]
             cited.append(f"c{earlier}:[{', '.join(binds)}]" if binds else f"c{earlier}")
         if line.given:
-            how = f"clausify, [status(esa)], [{sources[id(line.given)]}]"
+            how = f"inference(clausify, [status(esa)], [{sources[id(line.given)]}])"
+        elif not cited:
+            how = "introduced(tautology, [equality], [])"
         else:
             rule = _RULES.get(line.rule, line.rule.replace(" ", "_"))
-            how = f"{rule}, [status(thm)], [{', '.join(cited)}]"
+            how = f"inference({rule}, [status(thm)], [{', '.join(cited)}])"
         clause = joined("or", [Atom(a) if sign else Not(Atom(a)) for sign, a in line.literals])
-        lines.append(f"cnf(c{number}, plain, {_formula(clause)}, inference({how})).")
+        lines.append(f"cnf(c{number}, plain, {_formula(clause)}, {how}).")
     return "\n".join(["% SZS output start CNFRefutation", *lines, "% SZS output end CNFRefutation"])
 
 
