@@ -91,3 +91,29 @@ def test_the_why_column():
         "; limit takes its default; refer, as risk is high or not known(income) (line 20)"
         "; score is unknown, as applied is missing"
     )
+
+
+def test_the_why_column_tells_an_undefined_value_from_a_lack_of_rules():
+    kb = zhice.parse("input x: number\noutput y: number\nrule inverse: if x < 5 then y = 1 / x")
+    assert kb.decide_table(pl.DataFrame({"x": [0, 9, None]}), explain=True)["why"].to_list() == [
+        "y is unknown, as rule inverse meets a value that is undefined or out of range",
+        "y is unknown, as no rule gives it a value",
+        "y is unknown, as x is missing",
+    ]
+
+
+def test_blame_reaches_past_the_first_word_of_inputs(driver):
+    names = [f"x{n}" for n in range(120)]
+    kb = zhice.parse(f"""input {", ".join(names)}: number
+output `*`, `^a$`: number required
+rule: if true then `*` = {" + ".join(names)}, `^a$` = x1""")
+    frame = pl.DataFrame({name: [1, None if name in ("x3", "x119") else 1] * 9 for name in names})
+    assert kb.decide_table(frame, problems="column").rows()[:2] == [
+        (120, 1, None),
+        (None, None, "* is required, and is unknown: x3 and x119 are missing"),
+    ]
+
+
+def test_a_pandas_row_is_a_case():
+    row = pd.Series({"defaulted": True})
+    assert KB.explain(row, "risk").data["value"] == KB.decide(row)["risk"] == "high"

@@ -91,6 +91,9 @@ def test_conditions(condition, expected):
         ("x^0", None),
         ("10 - 2 - 3", 5),
         ("mod(-1, 3)", 2),
+        ("mod(4111111111111111, 10)", 1),
+        ("mod(0.3, 0.1)", 0),
+        ("length(text(1234567890123456))", 16),
         ("log(8, 2)", 3),
         ("exp(1000)", None),
         ("12.5%", 0.125),
@@ -195,3 +198,8 @@ def test_a_condition_at_the_threshold_counts_as_nothing():
     kb = zhice.parse("certainty threshold 0.2" + CERTAINTY)
     assert kb.decide({"a": 0.2})["h"] == 0
     assert kb.decide({"a": 0.4})["next"] == pytest.approx(0.2)
+
+
+def test_certainties_that_cancel_give_exactly_nothing():
+    rules = "".join(f"rule: if true then c cf {cf}\n" for cf in (0.3, 0.3, -0.51))
+    assert zhice.parse(f"output c: certainty\n{rules}").decide({}) == {"c": 0}

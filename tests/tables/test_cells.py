@@ -22,7 +22,20 @@ GOOD = {
     GRADES: {"a": "A", "a-": "A-", "Real_Estate": "real estate", "NA": "NA", "?": None, "X": "X"},
 }
 BAD = {
-    NUMBER: ["12abc", "1,234", "1,23,4", "inf", "1e999", "1_000", "0x10", "--1", "1 2", "-", "."],
+    NUMBER: [
+        "12abc",
+        "1,234",
+        "1,23,4",
+        "inf",
+        "1e999",
+        "1_000",
+        "0x10",
+        "--1",
+        "1 2",
+        "10³",
+        "-",
+        ".",
+    ],
     Domain("integer", low=0, high=9): ["1.5", "-1", "10"],
     Domain("number", high=1, below_high=True): ["1"],
     DATE: ["03/04/2026", "2026-02-30", "1/31/26", "26-01-31", "46053", "0000-01-01"],
@@ -49,4 +62,7 @@ def test_a_bad_cell_is_never_guessed_at(domain):
 def test_a_spelling_settles_what_is_ambiguous():
     assert read_cell("1.234", NUMBER, Spelling(decimal=",")) == 1234
     assert read_cell("1,234", NUMBER, Spelling(decimal=",")) == 1.234
+    with pytest.raises(ValueError, match="as the decimal mark"):
+        read_cell("12,50", NUMBER, Spelling(decimal="."))
+    assert read_cell("1.0", Domain("text", ("1", "2"), other=True)) == "1"
     assert read_cell("03/04/2026", DATE, Spelling(dates="mdy")) == date(2026, 3, 4)

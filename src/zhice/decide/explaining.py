@@ -210,7 +210,11 @@ def _shown(value: Any, typed: Typed, symbol: Symbol | None = None) -> str:
     if isinstance(value, dict) and places is None:
         return show_record(value, lambda v: number_text(v, 5) if type(v) is float else show_cell(v))
     if isinstance(value, float) and places is None and not typed.exact:
-        return number_text(value, 5 if typed.grade or typed.measures else 12)
+        # 0.500001 must not pass for 0.5, beside a rule that holds because it is more.
+        is_short = (typed.grade or typed.measures) and number_text(value, 5) != number_text(
+            value, 3
+        )
+        return number_text(value, 5 if is_short else 12)
     return "unknown" if value is None else show_cell(value, places) or "empty"
 
 

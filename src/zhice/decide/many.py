@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ import polars as pl
 from zhice.decide.plan import Plan, required_message
 from zhice.decide.why import why_term
 from zhice.expr import operators as ops
-from zhice.expr.blame import missing_term
+from zhice.expr.blame import missing_terms
 from zhice.expr.program import Program
 from zhice.expr.tape import Column, Pool
 from zhice.expr.terms import Term
@@ -47,7 +47,11 @@ class TableDriver:
         self._roots = [t for name in plan.outputs for t in terms_of(plan.defined[name])]
         self._roots += plan.causes.values()
         self._deciding = Program(self._roots)
-        self._blaming: dict[str, Program] = {}
+
+    @cached_property
+    def _blaming(self) -> Program:
+        terms = [self.plan.defined[name].term for name in self.plan.outputs]
+        return Program(missing_terms(terms, list(self.plan.inputs)))
 
     @cached_property
     def _explaining(self) -> Program:
@@ -88,40 +92,43 @@ class TableDriver:
             sound = holds if bad is None else holds[bad.is_null().to_numpy()]
             causes[text] = int(np.count_nonzero(sound == ops.TRUE))
         problems = [] if bad is None else [bad]
-        for column, declared in zip(columns, self.plan.outputs.values(), strict=True):
-            if column.has_nulls() and (blame or declared.required):
-                unknown = column.is_null() if bad is None else column.is_null() & bad.is_null()
-                missing, kinds = self._missing(column.name, given, unknown)
-                blamed[column.name] = counts = Counter[str]()
-                for names, count in zip(kinds, np.bincount(missing), strict=True):
-                    counts.update(dict.fromkeys(names, int(count)))
-                if declared.required:
-                    texts = pl.Series(
-                        [required_message(column.name, k) for k in kinds], dtype=pl.String
-                    )
-                    places = nulls(rows, pl.Int64)
-                    problems.append(texts.gather(places.scatter(unknown.arg_true(), missing)))
+        wanted = [c for c in columns if c.has_nulls() and (blame or domains[c.name].required)]
+        for name, places, missing, kinds in self._missing(wanted, given, bad):
+            blamed[name] = counts = Counter[str]()
+            for names, count in zip(kinds, np.bincount(missing), strict=True):
+                counts.update(dict.fromkeys(names, int(count)))
+            if domains[name].required:
+                texts = pl.Series([required_message(name, k) for k in kinds], dtype=pl.String)
+                problems.append(texts.gather(nulls(rows, pl.Int64).scatter(places, missing)))
         frame, found = pl.DataFrame(columns, height=rows), joined_problems(problems)
         if found is None:
             found = nulls(rows)
         else:
-            frame = frame.with_columns(pl.when(found.is_null()).then(pl.all()).name.keep())
+            keep = pl.int_range(rows, dtype=pl.UInt32, eager=True).set(found.is_not_null(), None)
+            frame = pl.DataFrame([column[keep] for column in columns], height=rows)
         if explain:
-            why = _series(free_name("why", domains), results[-1], TEXT, pool)
+            why = _series(results[-1], TEXT, pool).alias(free_name("why", domains))
             frame = frame.hstack([why if bad is None else why.set(bad.is_not_null(), None)])
         return Decisions(frame.hstack([found.alias(free_name("problem", domains))]), blamed, causes)
 
     def _missing(
-        self, name: str, given: Mapping[str, Any], unknown: pl.Series
-    ) -> tuple[Column, list[tuple[str, ...]]]:
-        """The distinct sets of missing inputs, after the index of each unknown row's own."""
-        if name not in self._blaming:
-            term = missing_term(self.plan.defined[name].term, list(self.plan.inputs))
-            self._blaming[name] = Program([term])
-        some = {k: v.filter(unknown) if isinstance(v, pl.Series) else v for k, v in given.items()}
-        (codes,), pool = run_columns(self._blaming[name], some, int(unknown.sum()))
-        distinct, back = np.unique(codes, return_inverse=True)
-        return back, pool.decoded(distinct)
+        self, columns: list[pl.Series], given: Mapping[str, Any], bad: pl.Series | None
+    ) -> Iterator[tuple[str, Column, Column, list[tuple[str, ...]]]]:
+        """Each output's unknown rows, and for each an index into the sets of missing inputs."""
+        unknown = {c.name: c.alias("").is_null().to_numpy() for c in columns}
+        if not unknown:
+            return
+        any_unknown = reduce(np.logical_or, unknown.values())
+        rows = np.flatnonzero(
+            any_unknown if bad is None else any_unknown & bad.is_null().to_numpy()
+        )
+        some = {k: v[rows] if isinstance(v, pl.Series) else v for k, v in given.items()}
+        results, pool = run_columns(self._blaming, some, len(rows))
+        for name, codes in zip(self.plan.outputs, results, strict=True):
+            if name in unknown:
+                own = unknown[name][rows]
+                distinct, back = np.unique(codes[own], return_inverse=True)
+                yield name, rows[own], back, pool.decoded(distinct)
 
 
 def run_columns(
@@ -153,17 +160,17 @@ def _column(name: str, typed: Typed, results: Iterator[Column], pool: Pool) -> p
     """An output, from as many results as it has terms. A record is a struct."""
     own = next(results)
     if not typed.fields:
-        return _series(name, own, typed.domain, pool)
+        return _series(own, typed.domain, pool).alias(name)
     fields = [_column(field, part, results, pool) for field, part in typed.fields.items()]
     whole, unknown = pl.DataFrame(fields).to_struct(name), np.isnan(own)
     return whole.zip_with(pl.Series(~unknown), whole.clear(1)) if unknown.any() else whole
 
 
-def _series(name: str, results: Column, domain: Domain, pool: Pool) -> pl.Series:
+def _series(results: Column, domain: Domain, pool: Pool) -> pl.Series:
     if domain.kind == "bool":
-        truths = pl.Series(name, results)
+        truths = pl.Series(results)
         return pl.select(pl.when(truths != ops.UNKNOWN).then(truths == ops.TRUE)).to_series()
-    numbers = pl.Series(name, results, nan_to_null=True)
+    numbers = pl.Series(results, nan_to_null=True)
     if domain.kind == "number":
         return numbers
     if domain.kind not in ("text", "list"):
@@ -177,4 +184,4 @@ def _series(name: str, results: Column, domain: Domain, pool: Pool) -> pl.Series
             list(t) if t is not None and all(type(m) is member for m in t) else None for t in things
         ]
     codes = numbers if numbers.has_nulls() else pl.Series(results.astype(np.uint32))
-    return pl.Series(name, things, dtype_of(domain))[codes.cast(pl.UInt32)]
+    return pl.Series(things, dtype=dtype_of(domain))[codes.cast(pl.UInt32)]

@@ -123,7 +123,7 @@ class Plan:
                 raise CaseError(f"{key!r} is not an input; {hint}")
 
     def read_case(self, case: Mapping[str, object], extra: str = "error") -> dict[str, Any]:
-        self.check_names(case, extra)
+        self.check_names(case.keys(), extra)
         return {name: self.read_input(name, case.get(name)) for name in self.inputs}
 
 

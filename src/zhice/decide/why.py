@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
 from zhice.decide.calculi import Conclusion
 from zhice.decide.plan import Plan, missing_text
 from zhice.expr import operators as ops
-from zhice.expr.blame import missing_term
-from zhice.expr.terms import ALWAYS, NEVER, Graph, Term
+from zhice.expr.blame import missing_terms
+from zhice.expr.terms import ALWAYS, NAN, NEVER, Graph, Term
 from zhice.language import show
 from zhice.language.names import names_in
 from zhice.language.syntax import Rule
 
 
 class _Reason(NamedTuple):
-    """A claim, and its grounds; or the place of the missing inputs among the extra arguments."""
+    """A claim and its grounds. The inputs that an output is `missing`, if any, are better ones."""
 
     claim: str
     grounds: str = ""
@@ -41,8 +41,7 @@ def why_term(plan: Plan) -> Term:
                 reasons.append((flag, _Reason(show(part.effect), _grounds(part.rule))))
                 for name in names_in(part.rule.condition, part.effect.value):
                     wanted.setdefault(name, []).append(flag)
-    blames: list[Term] = []
-    for name in plan.outputs:
+    for place, name in enumerate(plan.outputs):
         term, conclusion = plan.defined[name].term, plan.conclusions[name]
         known = graph.known(term)
         if conclusion.exclusive or conclusion.type.default is not None:
@@ -51,9 +50,9 @@ def why_term(plan: Plan) -> Term:
             found[name].append((by_default, _Reason(f"{name} takes its default")))
         if conclusion.cause:  # That is told in place of the missing inputs.
             known = graph.apply(ops.either, known, graph.apply(ops.surely, conclusion.cause.holds))
-        unknown = _Reason(f"{name} is unknown", missing=len(blames))
-        found[name].append((graph.apply(ops.negation, known), unknown))
-        blames.append(missing_term(term, list(plan.inputs)))
+        for flag, cause in _unknown_causes(graph, conclusion, graph.apply(ops.negation, known)):
+            found[name].append((flag, _Reason(f"{name} is unknown", cause, place)))
+    blames = missing_terms([plan.defined[name].term for name in plan.outputs], list(plan.inputs))
     pairs = [pair for name in {**plan.outputs, **found} for pair in found[name]]
     causes = [
         (graph.apply(ops.surely, holds), _Reason("", text)) for text, holds in plan.causes.items()
@@ -76,6 +75,23 @@ def fired(graph: Graph, conclusion: Conclusion, used: Term) -> list[Term]:
     return flags
 
 
+def _unknown_causes(
+    graph: Graph, conclusion: Conclusion, unknown: Term
+) -> Iterator[tuple[Term, str]]:
+    """What to say of an unknown if no input is missing. Just one of the flags holds."""
+    for part in conclusion.parts:
+        is_idle = graph.apply(ops.surely, graph.apply(ops.negation, part.applies))
+        gives = graph.apply(ops.both, graph.known(part.applies), graph.known(part.value.term))
+        is_sound = graph.apply(ops.either, is_idle, gives)
+        flag = graph.apply(ops.both, unknown, graph.apply(ops.negation, is_sound))
+        cause = "meets a value that is undefined or out of range"
+        if part.value.term is NAN:
+            cause = f"says so: {part.rule.because}" if part.rule.because else "says so"
+        yield flag, f"{part.rule.label} {cause}"
+        unknown = graph.apply(ops.both, unknown, is_sound)
+    yield unknown, "no rule gives it a value"
+
+
 def _grounds(rule: Rule) -> str:
     source = ": ".join(filter(None, [rule.name or rule.span.place, rule.because]))
     condition = show(rule.condition)
@@ -88,6 +104,6 @@ def _sentence(reasons: Sequence[_Reason], indices: list[int], *blames: tuple[str
         claim, grounds, missing = reasons[index]
         if missing is not None:
             names = blames[missing]
-            grounds = f", as {missing_text(names) if names else 'no rule gives it a value'}"
+            grounds = f", as {missing_text(names) if names else grounds}"
         claims.setdefault(grounds, []).append(claim)
     return "; ".join(", ".join(group) + grounds for grounds, group in claims.items())

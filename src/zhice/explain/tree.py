@@ -18,6 +18,8 @@ def number_text(value: float, digits: int = 15) -> str:
     >>> number_text(0.1 + 0.2), number_text(27000.0), number_text(2 / 3, 4)
     ('0.3', '27000', '0.6667')
     """
+    if abs(value) < 2**53 and value == int(value):
+        return str(int(value))
     whole_digits = len(f"{abs(value):.0f}")
     return f"{value + 0.0:.{min(15, max(digits, whole_digits))}g}"
 

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from zhice.expr import operators as ops
-from zhice.expr.terms import ALWAYS, CHOICES, NEVER, Graph, Term, ordered
+from zhice.expr.terms import ALWAYS, CHOICES, FLAGS_IN_A_NUMBER, Graph, Term, ordered
 
 
 def _causes(term: Term) -> Iterator[tuple[Term, ops.Truth | None]]:
@@ -31,28 +31,32 @@ def missing_inputs(values: Mapping[Term, Any]) -> dict[Term, frozenset[str]]:
     return blamed
 
 
-def missing_term(root: Term, names: Sequence[str]) -> Term:
-    """A term whose value is the tuple of those names that leave the root unknown."""
+def missing_terms(roots: Sequence[Term], names: Sequence[str]) -> list[Term]:
+    """For each root, a term whose value is the tuple of those names that leave it unknown."""
     graph = Graph()
-    reached = {root: [ALWAYS]}
-    flags: dict[str, Term] = {}
-    for term in reversed(ordered([root])):
-        if term.is_constant or term not in reached:
-            continue
-        unknown = graph.apply(ops.negation, graph.known(term))
-        blamed = graph.apply(ops.both, graph.fold(ops.either, reached.pop(term), NEVER), unknown)
-        if term.op == "input":
-            flags[term.value] = blamed
-        for arg, unless in _causes(term):
-            flag = blamed
-            if unless is not None:
-                first = term.args[0]
-                excuse = first if unless == ops.TRUE else graph.apply(ops.negation, first)
-                excused = graph.apply(ops.surely, excuse)
-                flag = graph.apply(ops.both, blamed, graph.apply(ops.negation, excused))
-            reached.setdefault(arg, []).append(flag)
-    names = [name for name in names if name in flags]
-    return graph.pick([flags[name] for name in names], partial(_chosen, names))
+    places = {name: divmod(place, FLAGS_IN_A_NUMBER) for place, name in enumerate(names)}
+    masks: dict[Term, dict[int, Term]] = {}  # A bit for each name, in as many words as it takes.
+    for term in ordered(roots):
+        words: dict[int, list[Term]] = {}
+        if term.op == "input" and term.value in places:
+            word, bit = places[term.value]
+            words[word] = [graph.constant(2.0**bit)]
+        for arg, unless in () if term.sure else _causes(term):
+            passes = ALWAYS if unless is None else _is_not(graph, term.args[0], unless)
+            for word, mask in masks[arg].items():
+                words.setdefault(word, []).append(graph.apply(ops.gate, passes, mask))
+        has_items = term.op == "call" and term.value.results
+        unknown = ALWAYS if has_items or not words else graph.apply(ops.negation, graph.known(term))
+        masks[term] = {
+            word: graph.apply(ops.gate, unknown, graph.fold(ops.union, parts))
+            for word, parts in words.items()
+        }
+    return [graph.unpack(masks[root], partial(_chosen, names)) for root in roots]
+
+
+def _is_not(graph: Graph, condition: Term, truth: ops.Truth) -> Term:
+    has_it = condition if truth == ops.TRUE else graph.apply(ops.negation, condition)
+    return graph.apply(ops.negation, graph.apply(ops.surely, has_it))
 
 
 def _chosen(names: Sequence[str], indices: list[int]) -> tuple[str, ...]:

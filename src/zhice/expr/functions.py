@@ -45,11 +45,6 @@ def _log(graph: Graph, a: Term, base: Term | None = None) -> Term:
     return graph.apply(ops.divide, natural, _log(graph, base)) if base else natural
 
 
-def _mod(graph: Graph, a: Term, b: Term) -> Term:
-    times = graph.apply(ops.floor, graph.apply(ops.divide, a, b), 0.0)
-    return graph.apply(ops.subtract, a, graph.apply(ops.multiply, times, b))
-
-
 def _years_between(graph: Graph, start: Term, end: Term) -> Term:
     years = graph.apply(ops.divide, graph.apply(calendar.months_between, start, end), 12.0)
     is_negative = graph.apply(ops.less, years, 0.0)
@@ -108,7 +103,7 @@ FUNCTIONS = {
     "round": Function(_TWO, NUMBER, lambda g, a, places=0.0: g.apply(ops.rounded, a, places), 1),
     "floor": Function(_TWO, NUMBER, lambda g, a, places=0.0: g.apply(ops.floor, a, places), 1),
     "ceil": Function(_TWO, NUMBER, _ceil, 1),
-    "mod": Function(_TWO, NUMBER, _mod),
+    "mod": Function(_TWO, NUMBER, _applying(ops.remainder)),
     "sqrt": Function(_ONE, NUMBER, _applying(ops.square_root)),
     "log": Function(_TWO, NUMBER, _log, 1),
     "exp": Function(_ONE, NUMBER, _applying(ops.exponential)),
@@ -116,6 +111,8 @@ FUNCTIONS = {
         name: Function(_ONE, NUMBER, _circular(name))
         for name in ("sin", "cos", "tan", "asin", "acos", "atan", "tanh")
     },
+    "sin": Function(_ONE, NUMBER, _applying(ops.sine)),
+    "cos": Function(_ONE, NUMBER, _applying(ops.cosine)),
     "days_between": Function(_DATES, INTEGER, lambda g, a, b: g.apply(ops.subtract, b, a)),
     "months_between": Function(_DATES, INTEGER, _applying(calendar.months_between)),
     "years_between": Function(_DATES, INTEGER, _years_between),

@@ -49,7 +49,9 @@ def _branch(op: Operator, constant: bool) -> str:
         (truth if is_truth else number).replace("#", str(place))
         for place, is_truth in enumerate([gives_truth, *parameters])
     )
-    call = f"{op.__name__}({', '.join([*operands[:-1], 'k'] if constant else operands)})"
+    call = (
+        f"op{OPCODES[op, constant]}({', '.join([*operands[:-1], 'k'] if constant else operands)})"
+    )
     each_word = f"for i in range(uint64({_WORDS})):"
     if not mixed:
         loop = [f"for i in range(uint64({BLOCK})):", f" {result} = {call}"]
@@ -84,6 +86,6 @@ def run(code, constants, numbers, truths, rows):
             {"".join(_branch(*form) for form in _FORMS)}
 """
     scope: dict[str, Any] = {"__name__": __name__, "uint64": np.uint64, "int64": np.int64}
-    scope |= {op.__name__: op for op, _ in _FORMS}
+    scope |= {f"op{code}": op for (op, _), code in OPCODES.items()}
     exec(compile(source, __file__, "exec"), scope)  # Numba caches only what has a file.
     return Kernel(scope["run"])

@@ -230,6 +230,32 @@ def exponential(a: float) -> float:
 
 
 @operator
+def sine(a: float) -> float:
+    return math.sin(a) if abs(a) < WHOLE else nan
+
+
+@operator
+def cosine(a: float) -> float:
+    return math.cos(a) if abs(a) < WHOLE else nan
+
+
+@operator
+def remainder(a: float, b: float) -> float:
+    """It has the sign of `b`. It is exact for whole numbers, and else forgives a rounding error."""
+    if b == 0.0 or a != a or b != b:
+        return nan
+    left, slack = a % b, min(TOLERANCE * abs(a), 1e-6 * abs(b))
+    is_exact = a % 1.0 == 0.0 and b % 1.0 == 0.0
+    return left + 0.0 if is_exact or slack < abs(left) < abs(b) - slack else 0.0
+
+
+@operator
+def union(a: float, b: float) -> float:
+    """Of two sets of flags, each held as the bits of a whole number."""
+    return float(int(a) | int(b))
+
+
+@operator
 def power(a: float, b: float) -> float:
     if a != a or b != b or (a < 0.0 and b % 1.0 != 0.0) or (a == 0.0 and b < 0.0):
         return nan

@@ -13,7 +13,7 @@ from zhice.expr.operators import Operator
 # A thing is any hashable value that is not a number: a text, or a list held as a tuple.
 Sort = Literal["number", "truth", "thing"]
 
-_FLAGS_IN_A_NUMBER = 52
+FLAGS_IN_A_NUMBER = 52
 
 
 class Call(NamedTuple):
@@ -129,13 +129,20 @@ class Graph:
         self, flags: Sequence[Term], build: Callable[..., Any], extra: Sequence[Term] = ()
     ) -> Term:
         """The thing `build(indices of the true flags, *extra)`; unknown if any flag is."""
-        masks = []
-        for start in range(0, len(flags), _FLAGS_IN_A_NUMBER):
-            word = flags[start : start + _FLAGS_IN_A_NUMBER]
-            bits = (self.apply(ops.gate, flag, 2.0**bit) for bit, flag in enumerate(word))
-            masks.append(self.fold(ops.plus, bits))
-        call = Call(partial(_unpack, build, len(masks)), strict=False)
-        return self.call(call, [*masks, *extra], "thing")
+        masks = {}
+        for word, start in enumerate(range(0, len(flags), FLAGS_IN_A_NUMBER)):
+            some = flags[start : start + FLAGS_IN_A_NUMBER]
+            bits = (self.apply(ops.gate, flag, 2.0**bit) for bit, flag in enumerate(some))
+            masks[word] = self.fold(ops.plus, bits)
+        return self.unpack(masks, build, extra)
+
+    def unpack(
+        self, masks: Mapping[int, Term], build: Callable[..., Any], extra: Sequence[Term] = ()
+    ) -> Term:
+        """As `pick`, for flags that are already the bits of some numbered words."""
+        words = sorted(masks)
+        call = Call(partial(_unpack, build, words), strict=False)
+        return self.call(call, [*(masks[word] for word in words), *extra], "thing")
 
     def _simplified(self, op: Operator, args: tuple[Term, ...]) -> Term | None:
         if op is ops.both or op is ops.either:
@@ -156,16 +163,16 @@ class Graph:
         return term
 
 
-def _unpack(build: Callable[..., Any], count: int, *args: Any) -> Any:
+def _unpack(build: Callable[..., Any], words: Sequence[int], *args: Any) -> Any:
     indices = []
-    for word, mask in enumerate(args[:count]):
+    for word, mask in zip(words, args, strict=False):
         if mask != mask:
             return nan
         bits = int(mask)
         while bits:
-            indices.append(word * _FLAGS_IN_A_NUMBER + (bits & -bits).bit_length() - 1)
+            indices.append(word * FLAGS_IN_A_NUMBER + (bits & -bits).bit_length() - 1)
             bits &= bits - 1
-    return build(indices, *args[count:])
+    return build(indices, *args[len(words) :])
 
 
 def ordered(roots: Iterable[Term]) -> list[Term]:

@@ -154,11 +154,17 @@ def number(cursor: Cursor) -> Literal:
     """A number, with its sign."""
     first = cursor.token
     spelled = cursor.accept("-", "+") + cursor.take_kind("number").text
-    digits, _, power = spelled.lower().removesuffix("%").partition("e")
-    amount = float(f"{digits}e{int(power[:9] or 0) - 2}" if spelled[-1] == "%" else spelled)
+    if "~" in spelled[1:]:
+        cursor.fail("the sign goes after '~'", "write ~-3", cursor.since(first))
+    amount = amount_of(spelled.removeprefix("~").partition("[")[0])
     if not isfinite(amount):
         cursor.fail("this number is too large", span=cursor.since(first))
     return Literal(amount + 0.0, spelled, span=cursor.since(first))
+
+
+def amount_of(spelled: str) -> float:
+    digits, _, power = spelled.lower().removesuffix("%").partition("e")
+    return float(f"{digits}e{int(power[:9] or 0) - 2}" if spelled[-1] == "%" else spelled)
 
 
 def name(cursor: Cursor) -> Name:

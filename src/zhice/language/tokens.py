@@ -15,18 +15,20 @@ CHINESE = {"如果": "if", "那么": "then", "且": "and", "或": "or", "非": "
 _SYMBOLS = {"∧": "and", "∨": "or", "¬": "not", "→": "->", "↔": "<->", "∀": "forall", "∃": "exists"}
 _SYMBOLS |= {"≥": ">=", "≤": "<=", "≠": "!=", "×": "*", "÷": "/"}
 _KEYWORDS = {word: word for word in RESERVED} | CHINESE
-_NARROW = {ord(c) + 0xFEE0: c for c in "!#%()*+,-./0123456789:;<=>?^{}"}
+_NARROW = {ord(c) + 0xFEE0: c for c in "!#%()*+,-./0123456789:;<=>?^{}~[]"}
 _NARROW |= {ord("、"): ",", ord("−"): "-", ord("。"): " "}
 
 # `\w` lacks the combining marks that accented, Indic and Thai words are written with.
 IDENTIFIER = r"[^\W\d][\w\u0300-\u036f\u0900-\u0dff\u0e00-\u0eff·]*"
+_NUMBER = r"(?:\d+(?:_\d+)*(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?%?"
+_TUNABLE = rf"~[-+]?{_NUMBER}(?:\[[-+]?{_NUMBER}\.\.[-+]?{_NUMBER}\])?"  # ~0.4 or ~0.4[0..1]
 _TOKEN = re.compile(
     rf"""(?:[^\S\n]|\#.*)*+(?:
       (?P<name>{IDENTIFIER})
     | (?P<newline>\n)
     | (?P<date>(?: \d{{4}}(?P<a>[-/.])\d\d?(?P=a)\d\d?
                  | \d\d?(?P<b>[-/.])\d\d?(?P=b)\d{{4}} )(?!\w|\.\d))
-    | (?P<number>(?>(?:\d+(?:_\d+)*(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?%?)(?!\w))
+    | (?P<number>(?>{_NUMBER}|{_TUNABLE})(?!\w))
     | (?P<symbol><->|->|\.\.<|\.\.|[-+<>=!]=|[-+*/^<>=(){{}},:.{"".join(_SYMBOLS)}])
     | (?P<text>"(?:[^"\\\n]|\\.)*+"|“[^”\n]*”)
     | (?P<quoted>`(?:[^`\n]|``)++`)
@@ -38,6 +40,7 @@ _TOKEN = re.compile(
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t", '"': '"', "\\": "\\"}
 _DESCRIPTIONS = {"name": "a name", "number": "a number", "text": "text in quotes"}
 _MENDS = {"&": "write 'and'", "|": "write 'or'", "!": "write 'not'", "'": "use double quotes"}
+_MENDS |= dict.fromkeys("~[", "mark a tunable number as ~0.4 or ~0.4[0..1]; write a set as {a, b}")
 
 
 class Token(NamedTuple):

@@ -23,6 +23,9 @@ _NO = ["false", "f", "no", "n", "0", "0.0", "否", "假", "不", "不是", "无"
 BOOLEANS = dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False)
 _MONTHS = "january february march april may june july august september october november december"
 _POWERS = {"": 0, "%": -2, "万": 4, "亿": 8}
+# Not NFKC, which would make 103 of 10³.
+_NARROW = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
+_NARROW |= str.maketrans("−￥￡\u00a0\u2009\u202f", "-¥£   ")
 _EXACT_INTEGERS = 2**53
 
 
@@ -189,7 +192,7 @@ def _number(cell: Any, domain: Domain, spelling: Spelling) -> float:
 
 
 def _number_from(text: str, spelling: Spelling) -> float:
-    text = unicodedata.normalize("NFKC", text[:400]).replace("−", "-")
+    text = text[:400].translate(_NARROW)
     if text.startswith("(") and text.endswith(")"):  # As accountants write a loss.
         text = "-" + text[1:-1]
     parts = re.fullmatch(
@@ -200,14 +203,15 @@ def _number_from(text: str, spelling: Spelling) -> float:
     if not parts or (parts[1] and parts[2]) or len(text) >= 400:
         raise ValueError("is not a number")
     digits = parts[3]
-    readings = {mark: plain for mark in ".," if (plain := _ungrouped(digits, mark))}
+    readings = {m: plain for m in spelling.decimal or ".," if (plain := _ungrouped(digits, m))}
     if len(set(readings.values())) > 1:
-        if spelling.decimal is None and "," in digits:
+        if "," in digits:
             either = f"{readings['.']} or {readings[',']}"
             raise ValueError(f"could be {either}; write it so, or give --decimal")
-        readings = {".": readings[spelling.decimal or "."]}
+        readings = {".": readings["."]}
     if not readings:
-        raise ValueError("is not a number")
+        mark = f", with {spelling.decimal!r} as the decimal mark" if spelling.decimal else ""
+        raise ValueError(f"is not a number{mark}")
     power = int(parts[4] or 0) + _POWERS[parts[5]]
     return float(f"{parts[1] or parts[2] or ''}{readings.popitem()[1]}e{power}")
 
@@ -237,6 +241,8 @@ def _text(cell: object, domain: Domain, spelling: Spelling) -> str:
     if not domain.values or text in domain.declared:
         return text
     matches = domain.by_fold.get(fold(text), [])
+    if not matches and (code := re.fullmatch(r"(-?\d+)\.0+", text)):  # As pandas writes codes.
+        matches = domain.by_fold.get(code[1], [])
     if not matches and isinstance(cell, bool):  # A spreadsheet turns "yes" into a boolean.
         matches = [str(v) for v in domain.values if BOOLEANS.get(fold(str(v))) is cell]
     if len(matches) > 1:

@@ -6,6 +6,8 @@ Shortliffe and Buchanan (1975), "A model of inexact reasoning in medicine".
 from collections.abc import Iterable
 from math import nan
 
+_APART = 1 + 1e-12  # Doubts closer than this differ only by rounding, and cancel.
+
 
 def lessen_doubt(doubt: float, evidence: float, strength: float) -> float:
     """The doubt that is left after one more rule, whose evidence is at least 0."""
@@ -17,7 +19,15 @@ def net_certainty(p: float, n: float) -> float:
 
     It is NaN when neither side has any doubt: that is a contradiction.
     """
-    return (n - p) / p if p > n else (n - p) / n if n > 0.0 else nan
+    return (
+        (n - p) / n
+        if n > p * _APART
+        else (n - p) / p
+        if p > n * _APART
+        else 0.0
+        if n > 0.0 and p > 0.0
+        else nan
+    )
 
 
 def combine_certainties(results: Iterable[float]) -> float:
