@@ -13,7 +13,8 @@ from zhice.language import show_statements
 
 def converted(path):
     text = show_statements(zhice.load(path, notice=lambda message: None).statements)
-    assert show_statements((kb := zhice.parse(text)).statements) == text
+    kb = zhice.parse(text)
+    assert show_statements(kb.statements) == text
     return kb
 
 
@@ -88,10 +89,12 @@ def test_a_network_on_the_command_line(public_data, cli, write):
     asia = public_data / "networks/asia.bif"
     found = json.loads(cli("decide", asia, "--set", "smoke=yes", "--json").out)
     assert found["lung"] == pytest.approx({"yes": 0.1, "no": 0.9})
-    _, out, err = cli("decide", asia, *["--set", "either=yes", "--set", "lung=no", "--set", "tub=no", "--json"])
+    _, out, err = cli("decide", asia, "--set=either=yes", "--set=lung=no", "--set=tub=no", "--json")
     assert set(json.loads(out).values()) == {None} and "impossible" in err
     table = write("cases.csv", "either,lung,tub\nyes,no,no\nyes,no,\n")
     _, out, err = cli("decide", asia, table)
     assert pl.read_csv(out.encode())["tub.yes"].to_list() == [None, 1]
     assert "the evidence is impossible in 1 row" in err
-    assert cli("decide", asia, table, "-o", table.with_suffix(".xlsx")).status == 0
+    for suffix in (".xlsx", ".parquet", ".jsonl"):
+        assert cli("decide", asia, table, "-o", table.with_suffix(suffix)).status == 0
+    assert pl.read_parquet(table.with_suffix(".parquet"))["tub"][1] == {"yes": 1, "no": 0}

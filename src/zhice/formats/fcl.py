@@ -36,7 +36,7 @@ _METHODS = {"COG": "centroid", "COA": "bisector", "MM": "mean_of_maximum", "COGS
 _METHODS |= {"LM": "smallest_of_maximum", "RM": "largest_of_maximum"}
 _METHODS |= {"COGS": "weighted_average", "COGF": "weighted_average"}
 _SHAPES = {"TRIAN": "triangle", "TRAPE": "trapezoid", "GAUSS": "gaussian", "SIGM": "sigmoid"}
-_SHAPES |= {"GAUSS2": "two_gaussians", "GBELL": "bell", "DSIGM": "sigmoid_difference"}
+_SHAPES |= {"GAUSS2": "two_gaussians", "GBELL": "bell", "DSIGM": "sigmoid_excess"}
 _ORDERS = {"SIGM": (1, 0), "GBELL": (2, 0, 1), "DSIGM": (1, 0, 3, 2), "COSINE": (1, 0)}
 
 Clause = tuple[str, Span]

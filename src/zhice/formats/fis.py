@@ -71,8 +71,9 @@ def translate(source: Source, notice: Notice) -> list[Statement]:
     variables = [Variable(s["Name"][0], s.name, s.span) for s in described]
     inputs, outputs = ([v for v in variables if v.role == role] for role in ("input", "output"))
     lines = [line for section in sections if section.name == "rules" for line in section.lines]
-    for key, parts in {"NumInputs": inputs, "NumOutputs": outputs, "NumRules": lines}.items():
-        head.check_count(key, len(parts))
+    head.check_count("NumInputs", len(inputs))
+    head.check_count("NumOutputs", len(outputs))
+    head.check_count("NumRules", len(lines))
     for variable, section in zip(variables, described, strict=True):
         ends, span = section["Range"]
         variable.low, variable.high = system.bounds(ends.replace(",", " ").split(), span)

@@ -164,6 +164,11 @@ SHAPES = {
         lambda f, x, a, s, b, t: f(abs, f(sub, f(sigmoid, x, a, s), f(sigmoid, x, b, t))),
         _around_slopes,
     ),
+    "sigmoid_excess": Shape(
+        "middle slope middle slope",
+        lambda f, x, a, s, b, t: f(max, f(sub, f(sigmoid, x, a, s), f(sigmoid, x, b, t)), 0.0),
+        _around_slopes,
+    ),
     "sigmoid_product": Shape(
         "middle slope middle slope",
         lambda f, x, a, s, b, t: f(mul, f(sigmoid, x, a, s), f(sigmoid, x, b, t)),
