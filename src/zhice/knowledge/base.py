@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, partial
 from pathlib import Path
 from types import MappingProxyType
@@ -13,11 +13,14 @@ from zhice.decide.plan import Plan
 from zhice.decide.trace import Trace
 from zhice.errors import CaseError, Diagnostic
 from zhice.explain import Explanation
+from zhice.knowledge.facts import rulebook, split
 from zhice.language.syntax import Statement
 from zhice.language.types import Type
 
 if TYPE_CHECKING:
     from zhice.decide.many import TableDriver
+    from zhice.relations.memory import Memory
+    from zhice.relations.rulebook import Rulebook
 
 Frame = TypeVar("Frame")
 Extra = Literal["error", "ignore"]
@@ -45,7 +48,22 @@ class KnowledgeBase:
     ) -> None:
         statements = tuple(statements)
         vars(self).update(files=tuple(files), _facts=dict(facts or {}))
-        vars(self).update(statements=statements, plan=Plan(statements, syntax_errors))
+        vars(self).update(statements=statements)
+        about_cases, about_relations = split(statements)
+        errors = [*syntax_errors, *(self.rulebook.scope.errors if about_relations else ())]
+        vars(self).update(plan=Plan(about_cases, errors))
+
+    def with_statements(
+        self, statements: Iterable[Statement], syntax_errors: Iterable[Diagnostic] = ()
+    ) -> KnowledgeBase:
+        """Another base, with the facts that this one was loaded with."""
+        return KnowledgeBase(statements, syntax_errors, files=self.files, facts=self._facts)
+
+    def extended(
+        self, statements: Iterable[Statement], syntax_errors: Iterable[Diagnostic] = ()
+    ) -> KnowledgeBase:
+        """This base with some more statements."""
+        return self.with_statements([*self.statements, *statements], syntax_errors)
 
     @property
     def title(self) -> str:
@@ -110,6 +128,41 @@ class KnowledgeBase:
 
         spelling = Spelling(decimal, dates)
         return decide_frame(self.table_driver, frame, fixed or {}, spelling, explain, problems)
+
+    def memory(
+        self,
+        *,
+        actions: Mapping[str, Callable[..., object]] | None = None,
+        strategy: Literal["recent", "fifo"] = "recent",
+        max_facts: int | None = None,
+        max_firings: int | None = None,
+    ) -> Memory:
+        """A new working memory, with the facts that the base was loaded with.
+
+        `actions` are the functions that productions call. With the `strategy` "fifo", the oldest
+        match fires first.
+        """
+        from zhice.relations.memory import Memory
+
+        return Memory(
+            self.rulebook,
+            self._facts,
+            actions=actions,
+            strategy=strategy,
+            max_facts=max_facts,
+            max_firings=max_firings,
+        )
+
+    def loaded_rows(self) -> Mapping[str, Iterable[tuple[Any, ...]]]:
+        """Each relation's rows that came from a table, or from `facts=`."""
+        from zhice.relations.values import plain
+
+        tables = {n: t if isinstance(t, list) else t.rows() for n, t in self._facts.items()}
+        return {name: list(map(plain, rows)) for name, rows in tables.items()}
+
+    @cached_property
+    def rulebook(self) -> Rulebook:
+        return rulebook(self.statements)
 
     @cached_property
     def table_driver(self) -> TableDriver:

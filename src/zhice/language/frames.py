@@ -180,7 +180,9 @@ def _show_partition(declared: Partition) -> str:
 
 @show.register
 def _show_role(role: Role) -> str:
-    return f"role {show_name(role.name)}" + (f" default {show(role.default)}" if role.default else "")
+    return f"role {show_name(role.name)}" + (
+        f" default {show(role.default)}" if role.default else ""
+    )
 
 
 @show.register

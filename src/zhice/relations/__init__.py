@@ -1,0 +1,1 @@
+"""Rules with variables: deduction, productions, frames and networks, on one join planner."""
