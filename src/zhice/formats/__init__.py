@@ -13,6 +13,7 @@ Importer = Callable[[Source, Notice], Sequence[Statement]]
 
 # The module of each file ending. Its `translate` raises KnowledgeError for what it cannot keep.
 _MODULES = {".fll": "fll", ".fcl": "fcl", ".fis": "fis", ".bif": "bif", ".dmn": "dmn"}
+_MODULES |= {".ttl": "turtle"}
 
 
 def importer(suffix: str) -> Importer | None:
