@@ -6,7 +6,12 @@ ANSWERS = {
         "283/164/7_5: 4 tiles misplaced, Manhattan distance 5",
         "right; 5 moves",
     ],
-    "monkey": ["As a state space: 4 moves", "By key operators: go to b, push to c, climb, grasp"],
+    "monkey": [
+        "As a state space: 4 moves",
+        "By key operators: go to b, push to c, climb, grasp",
+        "to holds(bananas): 4 moves",
+    ],
+    "switching": ["to earthed(line): 4 moves", "and supplied(line): 5 moves"],
     "coins": ["From THT to TTT: 3 moves", "From THT to HHH: no path"],
     "hanoi": [
         "27 states: 7 moves",

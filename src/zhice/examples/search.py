@@ -44,6 +44,20 @@ def monkey(folder: Path, observe: Observer) -> None:
     means = search.means_ends(start, ["bananas"], _monkey_operators(places), observe=observe)
     plan = ", ".join(means.actions or ["none"])
     observe(Step(f"By key operators: {plan}", [*filter(None, [means.tree])]))
+    _plan(folder / "monkey.kb", "holds(bananas)", observe)
+
+
+def _plan(path: Path, goal: str, observe: Observer) -> None:
+    from zhice.knowledge import load
+    from zhice.knowledge.planning import planning_problem
+
+    problem = planning_problem(load(path), goal)
+    observe(_found(f"By productions, to {goal}", search.breadth_first(problem)))
+
+
+def switching(folder: Path, observe: Observer) -> None:
+    for goal in read_problem(folder, goals=[str])[0]:
+        _plan(folder / "switching.kb", goal, observe)
 
 
 def _monkey_operators(places: list[str]) -> Iterator[search.Operator]:
@@ -139,6 +153,7 @@ def alpha_beta(folder: Path, observe: Observer) -> None:
 EXAMPLES = [
     Example("eight-puzzle", "A* with OPEN and CLOSED at each step", eight_puzzle),
     Example("monkey", "monkey and bananas: as states, by key operators, by productions", monkey),
+    Example("switching", "a safe switching order for a substation, by planning", switching),
     Example("coins", "three coins in exactly three flips", coins),
     Example("hanoi", "the tower, as a state space and by problem reduction", hanoi),
     Example("and-or-tree", "solved and unsolvable marks, breadth- and depth-first", and_or_tree),
