@@ -55,7 +55,9 @@ def decisions(text):
 
 
 @pytest.mark.parametrize("seed", range(60))
-def test_check_agrees_with_brute_force(seed):
+def test_check_agrees_with_brute_force(seed, monkeypatch):
+    if seed % 3 == 0:  # The way that large tables take.
+        monkeypatch.setattr("zhice.verify.rules._CROWD", 1)
     random = Random(seed)
     text, policy = lines(random), condition(random, 2, ("a is x", "b > 0"))
     kb = zhice.parse("\n".join([*text, f"assert {policy}"]))
@@ -98,7 +100,9 @@ def test_check_agrees_with_brute_force(seed):
 
 
 @pytest.mark.parametrize("seed", range(40))
-def test_diff_agrees_with_brute_force(seed):
+def test_diff_agrees_with_brute_force(seed, monkeypatch):
+    if seed % 4 < 2:  # The way that large tables take.
+        monkeypatch.setattr("zhice.verify.differing._LONG", 0)
     random = Random(seed)
     old = lines(random)
     new = [*old[:-2], old[-1], old[-2]] if seed % 2 else old[:-1]

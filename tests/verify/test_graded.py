@@ -52,7 +52,10 @@ def test_each_command(text, edit, case, goal, cli, write):
     assert kb.decide(found.case) != edited.decide(found.case)
 
     judge = zhice.parse(f"{text}output ok: bool\nrule: if {goal} then ok")
-    assert not judge.decide(case)["ok"] and judge.decide(reach(kb, case, goal).ways[0].case)["ok"]
+    assert (
+        not judge.decide(case)["ok"]
+        and judge.decide(reach(kb, case, goal, seconds=0.3).ways[0].case)["ok"]
+    )
     (refuted,) = check(zhice.parse(f"{text}assert {goal}"))
     assert refuted.code == "assert" and judge.decide(refuted.case)["ok"] is False
 

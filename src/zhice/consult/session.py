@@ -66,6 +66,10 @@ class Consultation:
         )
         if not self.goals:
             raise ZhiceError("the base declares no output, so there is nothing to find out")
+        if kb.inputs and kb.inputs.keys() <= kb.plan.optional.intersection(self.goals):
+            raise ZhiceError(
+                "every node of this network is an output; name a goal, with --goal NAME"
+            )
         self._roots = [term for goal in self.goals for term in self._terms(goal)]
         self.known = {name: self._read(name, value) for name, value in (known or {}).items()}
         self._answers: dict[str, Any] = {}

@@ -23,9 +23,10 @@ from zhice.language.printer import show_name, show_text
 from zhice.language.syntax import Apply, Rule
 from zhice.language.types import EVIDENCE, NODE
 from zhice.verify.bands import band_questions
+from zhice.verify.claims import Claims
 from zhice.verify.findings import Finding, Question, place_order, value_text
 from zhice.verify.plans import plain_plan, plan_reads
-from zhice.verify.prover import SECONDS, Claims, NotProved, Prover
+from zhice.verify.prover import SECONDS, NotProved, Prover
 from zhice.verify.rules import Rules
 
 _FAR_DATES = [(ops.less, date(1000, 1, 1).toordinal()), (ops.greater, date(9000, 1, 1).toordinal())]

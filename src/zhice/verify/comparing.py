@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from difflib import SequenceMatcher
 from functools import partial
 from typing import Any, NamedTuple
 
-from zhice.decide.calculi import Part
 from zhice.decide.plan import Plan
 from zhice.decide.trace import Trace
 from zhice.decide.why import fired
@@ -16,7 +14,7 @@ from zhice.errors import listing
 from zhice.expr import operators as ops
 from zhice.expr.functions import FUNCTIONS
 from zhice.expr.terms import ALWAYS, Graph, Term, evaluate, ordered
-from zhice.expr.typed import BOOL, Typed
+from zhice.expr.typed import Typed
 from zhice.knowledge import KnowledgeBase
 from zhice.language import show
 from zhice.language.names import Symbol
@@ -24,9 +22,10 @@ from zhice.language.printer import show_name
 from zhice.language.references import Guard
 from zhice.language.syntax import Call, Effect, Rule, walk
 from zhice.language.types import noun
+from zhice.verify.differing import differing_case
 from zhice.verify.findings import case_text, value_text
 from zhice.verify.plans import plan_reads
-from zhice.verify.prover import SECONDS, Claims, NotProved, Prover
+from zhice.verify.prover import SECONDS, NotProved, Prover
 
 _MOST_NAMED = 5
 _PURE = {*FUNCTIONS, "known", "so_far", "text", "belief", "plausibility", "conflict", "probability"}
@@ -56,13 +55,8 @@ def diff(old: KnowledgeBase, new: KnowledgeBase, *, seconds: float = SECONDS) ->
     for name in shared_outputs(*plans):
         if _reads_alike(*plans, name):
             continue
-        claim = prover.claims.unlike(*(plan.defined[name] for plan in plans))
-        a, b = (plan.conclusions[name] for plan in plans)
-        # The solver cannot see inside a list, but can tell whether its rules behave alike.
-        is_list = a.type.kind == b.type.kind == "list"
-        implied = _rules_differ(prover.claims, a.parts, b.parts) if is_list else None
         try:
-            case = prover.find_any(claim, implied)
+            case = differing_case(prover, *(plan.conclusions[name] for plan in plans))
         except NotProved as cause:
             message = f"not proved: whether {show_name(name)} can differ: {cause}"
             found.append(Difference("not-proved", name, message))
@@ -108,22 +102,6 @@ def declared_differences(old: Plan, new: Plan) -> Iterator[Difference]:
                 changes[name] = "accepts other values than before"
     for name, change in changes.items():
         yield Difference("declaration", name, f"{show_name(name)} {change}")
-
-
-def _rules_differ(claims: Claims, old: Sequence[Part], new: Sequence[Part]) -> Term:
-    """True wherever two lists differ: matching rules disagree, or an unmatched one may apply."""
-    before, after = ([show(part.effect) for part in parts] for parts in (old, new))
-    signs = []
-    for tag, a, b, c, d in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
-        if tag != "equal":
-            signs += [claims.none(claims.fails(part.applies)) for part in (*old[a:b], *new[c:d])]
-            continue
-        for x, y in zip(old[a:b], new[c:d], strict=True):
-            signs.append(claims.unlike(Typed(x.applies, BOOL), Typed(y.applies, BOOL)))
-            comparable = noun(x.value.domain) == noun(y.value.domain)
-            unlike = claims.unlike(x.value, y.value) if comparable else ALWAYS
-            signs.append(claims.all(claims.holds(x.applies), unlike))
-    return claims.any(*signs)
 
 
 def responsible(plan: Plan, other: Plan, name: str) -> Term:

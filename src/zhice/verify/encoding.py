@@ -12,12 +12,12 @@ from typing import Any, cast
 
 from zhice.decide.calculi import Part
 from zhice.decide.plan import Plan
-from zhice.expr import calendar
 from zhice.expr import operators as ops
-from zhice.expr.functions import CONTAINS, FUNCTIONS
+from zhice.expr.functions import CONTAINS
 from zhice.expr.terms import Term
 from zhice.expr.typed import Members
 from zhice.tables import Domain
+from zhice.verify.facts import FACTS, LENGTH, RISING
 from zhice.verify.formulas import (
     NO_NUMBER,
     Formula,
@@ -33,37 +33,6 @@ from zhice.verify.formulas import (
     related,
 )
 from zhice.verify.regions import Codes, bits
-
-_LENGTH = FUNCTIONS["length"].build
-_YES_OR_NO = "(or (= {r} 0.0) (= {r} 1.0))"
-_MONTH, _DAYS = "(* 30.436875 {r})", "(* 30.436875 {1})"
-
-# When a function of known operands is known, and what is then true of its result `r`.
-# `k` leaves it to the solver.
-_FACTS: dict[object, tuple[str, str]] = {
-    ops.square_root: ("(>= {0} 0.0)", "(and (>= {r} 0.0) (= (> {r} 0.0) (> {0} 0.0)))"),
-    ops.logarithm: ("(> {0} 0.0)", "(and (= (> {r} 0.0) (> {0} 1.0)) (= (< {r} 0.0) (< {0} 1.0)))"),
-    ops.exponential: ("(< {0} 709.78)", "(>= {r} 0.0)"),
-    calendar.date_part: (
-        "true",
-        "(and (is_int {r}) (>= {r} 1.0) (<= {r} (ite (= {1} 1.0) 12.0"
-        " (ite (= {1} 2.0) 31.0 (ite (= {1} 3.0) 7.0 9999.0)))))",
-    ),
-    calendar.add_months: (
-        f"(or {{k}} (and (is_int {{1}}) (< 60.0 (+ {{0}} {_DAYS}) {calendar.LAST_DAY - 60})))",
-        f"(and (is_int {{r}}) (< (- 6.0) (- {{r}} {{0}} {_DAYS}) 6.0))",
-    ),
-    calendar.months_between: (
-        "true",
-        f"(and (is_int {{r}}) (< (- 36.0) (- {{1}} {{0}} {_MONTH}) 36.0)"
-        " (=> (>= {1} {0}) (>= {r} 0.0)) (=> (<= {1} {0}) (<= {r} 0.0)))",
-    ),
-    _LENGTH: ("true", "(and (is_int {r}) (>= {r} 0.0))"),
-    **{FUNCTIONS[n].build: ("true", _YES_OR_NO) for n in ("contains", "starts_with", "ends_with")},
-    **{FUNCTIONS[n].build: ("true", "true") for n in ("lower", "upper", "trim", "concat", "join")},
-    **{FUNCTIONS[n].build: ("(>= {1} 0.0)", "true") for n in ("left", "right")},
-}
-_RISING = (ops.square_root, ops.logarithm, ops.exponential)
 
 
 class Encoder:
@@ -121,7 +90,7 @@ class Encoder:
         """Keep what an uninterpreted term came to in one case, and give the facts that are new."""
         given = [self.has(arg, values[arg]) for arg in self._needs(term)]
         facts = [f"(=> {all_of(*given)} {self.has(term, values[term])})"]
-        if term.op in _RISING and isfinite(values[term]):
+        if term.op in RISING and isfinite(values[term]):
             a, r = self.number(term.args[0]), self.number(term)
             point, result = (self._constant(values[t]) for t in (term.args[0], term))
             facts += [
@@ -236,7 +205,7 @@ class Encoder:
         elif parts is not None and term.value == CONTAINS and kinds <= {"text"}:
             shares = self._shares(parts)
             tests = [all_of(flag.holds, related("=", x, numbers[1])) for flag, x in shares]
-        elif parts is not None and term.value == _LENGTH and "list" not in kinds:
+        elif parts is not None and term.value == LENGTH and "list" not in kinds:
             ones = [branch(flag.holds, "1.0", "0.0") for flag, _ in self._shares(parts)]
             return Number(known, f"(+ 0.0 0.0 {' '.join(ones)})")
         else:
@@ -252,8 +221,8 @@ class Encoder:
         args = [a for k, x in numbers for a in ((k, "Bool"), (branch(k, x, "0.0"), "Real"))]
         known, r = (self._name(self._declared(key, args, s), s) for s in ("Bool", "Real"))
         given, values = all_of(*[k for k, _ in numbers]), [x for _, x in numbers]
-        when, fact = _FACTS.get(key, (known, "true"))
-        if key in _FACTS or (is_call and whole.value.strict):
+        when, fact = FACTS.get(key, (known, "true"))
+        if key in FACTS or (is_call and whole.value.strict):
             known = all_of(given, when.format(*values, k=known))
         known = all_of(needed, known)
         self._source(term, f"(=> {known} {fact.format(*values, r=r)})")

@@ -13,9 +13,10 @@ from zhice.errors import CaseError, ZhiceError, require
 from zhice.expr import operators as ops
 from zhice.expr.calendar import LAST_DAY
 from zhice.expr.codegen import row_function
-from zhice.expr.terms import ALWAYS, NEVER, Graph, Term, evaluate, ordered
-from zhice.expr.typed import Typed, compare, decoded
+from zhice.expr.terms import NEVER, Term, evaluate, ordered
+from zhice.expr.typed import decoded
 from zhice.tables import Domain
+from zhice.verify.claims import Claims
 from zhice.verify.encoding import Encoder
 from zhice.verify.formulas import Number, all_of, negated
 from zhice.verify.guessing import Guesser, Inputs, shortened
@@ -25,45 +26,12 @@ SECONDS = 60.0
 _SHARE = 1 / 20  # Of the whole time, for one claim.
 _GLANCE = 0.25  # Seconds that the solver has before guesses are tried.
 _GUESSES, _ROUNDS = 3000, 300
+_DAYS_AWAY = [0, -365, 365, -3653, 3652, -14610, 14610]
 _PLAIN_WORK = 20_000  # Terms that may be evaluated to make one case plainer.
 
 
 class NotProved(Exception):
     """Neither a case nor a proof was found. The message says why."""
-
-
-class Claims(Graph):
-    """Builds truths about the terms of a plan. Each is true or false, and never unknown."""
-
-    def all(self, *claims: Term) -> Term:
-        return self.fold(ops.both, claims, ALWAYS)
-
-    def any(self, *claims: Term) -> Term:
-        return self.fold(ops.either, claims, NEVER)
-
-    def holds(self, *truths: Term) -> Term:
-        """One of these is true."""
-        return self.apply(ops.surely, self.any(*truths))
-
-    def none(self, *truths: Term) -> Term:
-        return self.apply(ops.negation, self.holds(*truths))
-
-    def fails(self, truth: Term) -> Term:
-        return self.holds(self.apply(ops.negation, truth))
-
-    def unequal(self, a: Typed, b: Typed) -> Term:
-        """Both are known, and they differ."""
-        plain = (typed._replace(bounds=None) for typed in (a, b))
-        return NEVER if a.term is b.term else self.fails(compare(self, "==", *plain))
-
-    def unlike(self, a: Typed, b: Typed) -> Term:
-        """They differ, or only one is known."""
-        if a.fields and b.fields:
-            return self.any(
-                *[self.unlike(field, b.fields[name]) for name, field in a.fields.items()]
-            )
-        x, y = self.known(a.term), self.known(b.term)
-        return self.any(self.unequal(a, b), self.all(x, self.none(y)), self.all(y, self.none(x)))
 
 
 class Prover:
@@ -240,10 +208,10 @@ class _Search:
     def plainest(self, case: Inputs) -> Inputs:
         """The case with a plain value for each input that does not need another."""
         for name in list(self.inputs)[: _PLAIN_WORK // len(self._order())]:
-            if case[name] != self.near[name] and self._shows(
-                trial := case | {name: self.near[name]}
-            ):
-                case = trial
+            plain, is_date = self.near[name], self.prover.domains[name].kind == "date"
+            values = [plain + days for days in _DAYS_AWAY] if is_date else [plain]
+            if case[name] != plain:
+                case = next(filter(self._shows, (case | {name: v} for v in values)), case)
         return case
 
     def _order(self) -> list[Term]:

@@ -16,6 +16,7 @@ from zhice.language.syntax import Rule
 from zhice.tables import Domain
 from zhice.verify.findings import Finding
 from zhice.verify.guessing import Inputs
+from zhice.verify.plans import as_written
 from zhice.verify.prover import Prover, Sieve
 from zhice.verify.regions import bits, neighbours
 from zhice.verify.survey import MOST_RIVALS, Place, Survey, fallback
@@ -40,9 +41,10 @@ class Rules:
         self._alike: dict[tuple[Conclusion, Term], int] = {}
         self._beaten: set[Place] = set()
         self._idle: set[Rule] = set()
+        written = as_written(plan)
         for conclusion in conclusions:
             for index, (rule, _, _, value) in enumerate(conclusion.parts):
-                self.places.setdefault(rule, []).append((conclusion, index))
+                self.places.setdefault(written[rule], []).append((conclusion, index))
                 level, same = (conclusion, rule.priority), (conclusion, value.term)
                 self._equals[level] = self._equals.get(level, 0) | 1 << index
                 self._alike[same] = self._alike.get(same, 0) | 1 << index
@@ -105,13 +107,10 @@ class Rules:
     def idleness(self, rule: Rule) -> Iterator[Finding]:
         """Ask of later rules first: of two that stand in for each other, the first is kept."""
         live = [place for place in self.places[rule] if self._is_reached(place)]
-        if not live:
-            self._idle.add(rule)
-            yield self._unreachable(rule)
-        elif not any(map(self._is_needed, live)):
-            self._idle.add(rule)
+        if not any(map(self._is_needed, live)):
+            self._idle.update(conclusion.parts[i].rule for conclusion, i in self.places[rule])
             message = f"{rule.label} can be removed: other rules or the default give the same value"
-            yield Finding("redundant", rule.span, message)
+            yield Finding("redundant", rule.span, message) if live else self._unreachable(rule)
 
     def _earlier(self, place: Place) -> list[Part]:
         conclusion, index = place

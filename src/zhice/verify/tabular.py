@@ -18,13 +18,14 @@ from zhice.errors import TableError, listing
 from zhice.expr import operators as ops
 from zhice.expr.program import Program
 from zhice.expr.tape import Pool
+from zhice.expr.typed import Typed
 from zhice.knowledge import KnowledgeBase
 from zhice.tables import Domain
 from zhice.tables.columns import nulls
 from zhice.tables.header import match_columns
 from zhice.tables.reader import Options, Reader, Values, open_table
 from zhice.tables.source import Batch, Source
-from zhice.tables.writer import as_text
+from zhice.tables.writer import as_text, flattened
 from zhice.verify.comparing import responsible, shared_outputs
 from zhice.verify.testing import Outcome, Results, exercise_terms, mismatch
 
@@ -79,20 +80,23 @@ def run_table(
     """Each row is a test. A column `NAME` or `expected NAME` has what is expected of an output."""
     options, plan = options or Options(), kb.plan
     forms = ("{}", "{} expected", "expected {}")
-    headings = {form.format(name): name for name in plan.outputs for form in forms}
+    leaves = {k: d for name in plan.outputs for k, d in _leaves(name, plan.defined[name])}
+    headings = {form.format(name): name for name in leaves for form in forms}
     source = open_table(path, [*kb.inputs, *headings], options)
     matched = match_columns(source.header, [h for h in headings if h not in kb.inputs])
     columns = {headings[heading]: column for heading, column in matched.items()}
     if not columns:
-        raise TableError(f"{path} expects nothing: add a column for {listing(plan.outputs, 'or')}")
+        raise TableError(f"{path} expects nothing: add a column for {listing(leaves, 'or')}")
+    if options.notice and (untested := [name for name in leaves if name not in columns]):
+        options.notice(f"not tested, for want of a column: {listing(untested)}")
     version = _Version(kb, source, fixed or {}, options)
-    domains = {column: _expectable(plan.defined[name].domain) for name, column in columns.items()}
+    domains = {column: _expectable(leaves[name]) for name, column in columns.items()}
     expecting = Reader(source, domains, options.spelling)
     waiting, outcomes, total, failed = exercise_terms(plan), list[Outcome](), 0, 0
     rules, program = list(waiting), Program(list(waiting.values()))
     for batch in version.reader.batches():
         values = version.reader.read(batch)
-        found = version.decide(batch, values)
+        found, _ = flattened(version.decide(batch, values), dict.fromkeys(plan.outputs))
         wanted = expecting.read(Batch(_as_expected(batch.cells, domains)))
         pairs = {name: (wanted.columns[column], found[name]) for name, column in columns.items()}
         wrong = {name: unlike(b, a) for name, (a, b) in pairs.items()}
@@ -115,6 +119,14 @@ def run_table(
         if progress:
             progress(batch.share)
     return Results(total, failed, outcomes, len(rules), list(waiting))
+
+
+def _leaves(name: str, typed: Typed) -> Iterator[tuple[str, Domain]]:
+    """The columns of an output, as `decide` writes them: a record has one for each field."""
+    if not typed.fields:
+        yield name, typed.domain
+    for field, part in (typed.fields or {}).items():
+        yield from _leaves(f"{name}.{field}", part)
 
 
 def _expectable(domain: Domain) -> Domain:

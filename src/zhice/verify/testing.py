@@ -20,6 +20,7 @@ from zhice.language.syntax import Rule, Setting, Test
 from zhice.language.types import constant_of, is_unknown, spelled
 from zhice.tables import Domain, show_cell
 from zhice.verify.findings import place_order, value_text
+from zhice.verify.plans import as_written
 
 _NOT_XML = "[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 
@@ -69,13 +70,13 @@ class Results(NamedTuple):
 
 def exercise_terms(plan: Plan) -> dict[Rule, Term]:
     """For each rule, the truth that it gave a value, or added to one."""
-    graph, flags = Graph(), dict[Rule, list[Term]]()
+    graph, written, flags = Graph(), as_written(plan), dict[Rule, list[Term]]()
     for conclusion in plan.conclusions.values():
         for part, flag in zip(conclusion.parts, fired(graph, conclusion, ALWAYS), strict=True):
             if part.value.term is NAN:  # To conclude `unknown` is its job.
                 flag = graph.apply(ops.surely, part.applies)
             if not isinstance(part.rule, Guard):
-                flags.setdefault(part.rule, []).append(flag)
+                flags.setdefault(written[part.rule], []).append(flag)
     in_file = sorted(flags, key=lambda rule: place_order(rule.span))
     return {rule: graph.fold(ops.either, flags[rule]) for rule in in_file}
 
