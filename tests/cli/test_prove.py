@@ -86,3 +86,17 @@ def test_nesting_up_to_the_limit_is_answered(cli, write, option):
 def test_a_file_with_nothing_to_prove(cli, write):
     run = cli("prove", write("a.kb", "input a: bool"))
     assert run.status == 2 and "nothing to prove" in run.err
+
+
+def test_rows_of_tables_are_axioms_and_frames_are_named_as_left_out(cli, write):
+    write("at.csv", "person,room\nzhang,302\n")
+    base = write(
+        "a.kb",
+        'relation at(person: text, room: integer) from "at.csv"\nrelation mate(a, b)\n'
+        "rule: if mate(?x, ?y) and at(?x, ?r) then at(?y, ?r)\n"
+        "frame brick\n  colour default red\ngoal: at(li, 302)",
+    )
+    assert "CounterSatisfiable" in cli("prove", base).out
+    mates = write("mates.csv", "a,b\nzhang,li\n")
+    run = cli("prove", base, "--facts", f"mate={mates}")
+    assert run.status == 0 and "row 1 of mate" in run.out and "the frame at line 4" in run.err

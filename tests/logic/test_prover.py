@@ -155,6 +155,12 @@ def test_endless_answers_stop_at_the_number_asked_for(problem):
     assert (answers(result), result.all_answers) == (["n = 0", "n = s(0)", "n = s(s(0))"], False)
 
 
+def test_an_answer_that_holds_of_anything_says_so(problem):
+    assert answers(prove(problem("axiom: forall x (P(x))", "question: P(?n)"))) == [
+        "n = y, for any y"
+    ]
+
+
 def test_a_question_with_no_answer(problem):
     result = prove(problem("axiom: P(a) or Q", "question: P(?x)"))
     assert (result.status, result.answers) == (Status.COUNTER_SATISFIABLE, ())
@@ -205,7 +211,7 @@ def test_facts_and_rules_without_not_are_axioms():
 
 
 def test_case_rules_are_axioms(problem):
-    rules = "input a, b: bool", "output c: bool", "rule: if a or b then c"
+    rules = "input a, b: bool", "output c: bool", "rule: if a is true or b then c"
     assert prove(problem(*rules, "goal: not c -> not a")).status == Status.THEOREM
 
 

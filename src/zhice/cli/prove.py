@@ -108,10 +108,12 @@ def _problems(args: Namespace) -> list[Problem]:
     if suffix != ".kb":
         text = read_text(args.kb, limit=MAX_BYTES, encoding=args.kb_encoding)
         if suffix in _TPTP_SUFFIXES or _TPTP_LINE.search(text):
+            if args.facts:
+                raise ZhiceError("--facts is for a knowledge base's relations, not for TPTP")
             problems = [logic.parse_tptp(text, name=str(args.kb))]
     if not problems:
         kb = common.load_base(args)
-        problems = logic.problems_in(kb.statements, notice=common.note)
+        problems = logic.problems_in(kb.statements, facts=kb.loaded_rows(), notice=common.note)
     if not problems[0].givens:
         raise ZhiceError(f"{args.kb} has no axiom, goal or question, so there is nothing to prove")
     if not args.goal:

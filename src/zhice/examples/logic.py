@@ -27,7 +27,8 @@ def _problems(folder: Path) -> Iterator[Problem]:
     if not (paths := sorted(folder.glob("*.kb"))):
         raise ZhiceError(f"{folder} has no .kb file")
     for path in paths:
-        yield from problems_in(zhice.load(path).statements)
+        kb = zhice.load(path)
+        yield from problems_in(kb.statements, facts=kb.loaded_rows())
 
 
 def _verdict(problem: Problem, *, refutation: bool = True) -> Step:

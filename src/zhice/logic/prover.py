@@ -24,7 +24,7 @@ from zhice.logic.proof import Proof, proof_of
 from zhice.logic.saturation import Saturation
 from zhice.logic.strategies import NARROW, SCHEDULE, STRATEGIES, TEXTBOOK, Strategy
 from zhice.logic.subsumption import subsumes
-from zhice.logic.terms import Term
+from zhice.logic.terms import Term, variables
 
 DEFAULT_BUDGET = Budget(seconds=10, megabytes=2048)
 MOST_ANSWERS = 100
@@ -64,7 +64,9 @@ class Answer(NamedTuple):
 
     def __str__(self) -> str:
         shown = [[f"{name} = {show_term(t)}" for name, t in c.items()] for c in self.choices]
-        return " or ".join(", ".join(choice) or "yes" for choice in shown)
+        text = " or ".join(", ".join(choice) or "yes" for choice in shown)
+        open_ = variables(term for choice in self.choices for term in choice.values())
+        return f"{text}, for any {listing(open_)}" if open_ else text
 
 
 @dataclass(frozen=True)

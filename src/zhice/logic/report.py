@@ -32,7 +32,7 @@ def verdict(problem: Problem, result: Result) -> str:
     if result.proof:
         detail = listing(given.name for given in result.proof.uses)
     elif result.model:
-        detail = "here the axioms are true and it is false" if goal else "here is a model"
+        detail = "in a model of the axioms it is false" if goal else "they have a model"
     else:
         detail = "a complete strategy made every inference and found no contradiction"
     if not result.answers:

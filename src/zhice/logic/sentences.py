@@ -9,6 +9,7 @@ from zhice.errors import Diagnostic, KnowledgeError, Source, Span, did_you_mean,
 from zhice.language import parse_expression, show
 from zhice.language import syntax as tree
 from zhice.language.formulas import Sentence
+from zhice.language.frames import Frame
 from zhice.language.printer import show_number
 from zhice.language.relations import Fact, Relation
 from zhice.logic.formulas import (
@@ -94,7 +95,7 @@ def _label(statement: tree.Statement) -> str:
             if statement.name
             else f"the {role} at {statement.span.place}"
         )
-    return f"the fact at {statement.span.place}"
+    return f"the {type(statement).__name__.lower()} at {statement.span.place}"
 
 
 def _unheard_of(axioms: list[Given], goals: list[Given]) -> Iterable[str]:
@@ -134,6 +135,8 @@ class _Translator:
         elif isinstance(statement, tree.Rule):
             conclusion = joined("and", map(self.effect, statement.effects))
             formula = Join("->", (self.formula(statement.condition, set()), conclusion))
+        elif isinstance(statement, Frame):
+            raise _refusal(statement.span, "what it inherits can be overridden")
         else:
             return None
         if self._role == "question":
@@ -163,6 +166,8 @@ class _Translator:
             case tree.Apply("and" | "or" | "->" | "<->" as op, args):
                 parts = tuple(self.formula(arg, scope) for arg in args)
                 return joined(op, parts) if op in ("and", "or") else Join(op, parts)
+            case tree.Apply("==" | "is", (tree.Name() as subject, tree.Literal(True))) if in_rule:
+                return self.formula(subject, scope)
             case tree.Apply("=" | "==" | "is" | "!=" | "is not" as op, args):
                 equation = Atom((EQUALS, *(self.term(arg, scope) for arg in args)))
                 return Not(equation) if op in ("!=", "is not") else equation
