@@ -2,14 +2,16 @@
 
 from dataclasses import replace
 from functools import partial
-from math import isclose
+from math import dist, isclose
 from random import Random
 
 import numpy as np
 
+import zhice
 from benchmarks.harness import ZHICE, Report, duration, run, side_by_side, timed
 from zhice import search
 from zhice.budget import Budget
+from zhice.knowledge.planning import planning_problem
 
 
 def _puzzle(side):
@@ -308,6 +310,24 @@ def fifteen_puzzles(report: Report) -> None:
     report.faster("A node of that search, compiled", seconds / nodes, python, 50)
 
 
+def planning(report: Report) -> None:
+    goal, slide, _ = _puzzle(3)
+    board = _mixed(goal, slide, 14, Random(1))
+    kb = zhice.parse(
+        "relation at(tile, cell)\nrelation beside(a, b)\n"
+        "rule: if at(0, ?a) and beside(?a, ?b) and at(?t, ?b)\n"
+        "  then remove at(0, ?a), remove at(?t, ?b), add at(0, ?b), add at(?t, ?a)"
+    )
+    beside = [(a, b) for a in range(9) for b in range(9) if dist(divmod(a, 3), divmod(b, 3)) == 1]
+    facts = {"at": list(zip(board, range(9), strict=True)), "beside": beside}
+    wanted = " and ".join(f"at({tile}, {cell})" for cell, tile in enumerate(goal))
+    found = search.breadth_first(planning_problem(kb, wanted, facts))
+    assert found.cost == search.astar(search.sliding_puzzle(board)).cost
+    report.row(
+        "Planning an eight-puzzle by productions, a state", duration(found.seconds / found.expanded)
+    )
+
+
 def commands(report: Report) -> None:
     for words in (["search", "puzzle", "867/254/3_1"], ["play", "tic-tac-toe", "--best"]):
         seconds = side_by_side({"": partial(run, ZHICE, *words)})[""]
@@ -321,5 +341,6 @@ JOBS = [
     alpha_beta,
     solving_connect_four,
     fifteen_puzzles,
+    planning,
     commands,
 ]
