@@ -45,3 +45,4 @@ def test_chinese_far_down_a_plain_file_is_still_read(write):
 
 def test_a_header_is_found_with_no_names_to_go_by(write):
     assert open_table(write("t.csv", "Report;;\n\nx;y;z\n1;2;3\n")).header == ["x", "y", "z"]
+    assert open_table(write("t.csv", "a;b;c\n1,5;2,5;3,5\n")).header == ["a", "b", "c"]

@@ -152,7 +152,13 @@ def series_svg(series: Series) -> str:
         xlabel=figure_text(series.x_label),
         ylabel=figure_text(series.y_label),
     )
-    axes.legend(curves, [figure_text(line.name) for line in series.lines], frameon=False)
+    axes.legend(
+        curves,
+        [figure_text(line.name) for line in series.lines],
+        frameon=False,
+        loc="upper left",
+        bbox_to_anchor=(1, 1),
+    )
     return figure_svg(figure)
 
 

@@ -53,7 +53,7 @@ class Delimited(Source):
 
     def _layout(
         self, lines: list[str], separator: str, expected: Collection[str]
-    ) -> tuple[tuple[int, int], str, int, list[list[str]]]:
+    ) -> tuple[tuple[int, ...], str, int, list[list[str]]]:
         """How well a separator fits, the lines down to the header's end, and those rows."""
         reader = csv.reader(lines, delimiter=separator)
         rows, ends = [], []
@@ -65,7 +65,11 @@ class Delimited(Source):
             if not rows:
                 raise TableError(f"{self.path}, line {reader.line_num}: {error}") from None
         found = find_header(rows, expected)
-        return header_score(rows[found], expected), separator, ends[found], rows[: found + 1]
+        named, filled = header_score(rows[found], expected)
+        # With no names to go by, decimal commas may outnumber the separators, but not evenly.
+        is_even = filled > 1 and all(len(r) == len(rows[found]) for r in rows[found:][:5] if r)
+        score = (named, filled) if named else (0, is_even, -found * is_even, filled)
+        return score, separator, ends[found], rows[: found + 1]
 
     def _blocks(self) -> Iterator[tuple[bytes, float]]:
         """The file as UTF-8, in pieces, each with the share of the file that has been read."""
