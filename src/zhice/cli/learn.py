@@ -43,7 +43,7 @@ def arguments(parser: ArgumentParser) -> None:
     add("table", metavar="TABLE", type=Path, help="the examples, one in each row")
     add("--target", metavar="COLUMN", help="the column to decide")
     add("-o", "--output", metavar="OUT.kb", type=Path, help="default: print the base")
-    text = "auto (the default); a tree: cls, id3, c45, binary, ible; aq; list; or versions"
+    text = "auto (the default); a tree: cls, id3, c45, binary, ible; aq, list, evolve; versions"
     add("--method", metavar="M", help=text)
     add("--ignore", metavar="COLUMN", action="append", default=[], help="leave a column out")
     add("--text", metavar="COLUMN", action="append", default=[], help="read its numbers as codes")

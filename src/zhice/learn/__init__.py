@@ -4,11 +4,18 @@ from importlib import import_module
 from typing import Any
 
 _HOMES = {
+    "Casebook": "analogy",
     "Learned": "fitting",
     "METHODS": "methods",
     "RuleClassifier": "estimators",
     "Settings": "rules",
     "TreeClassifier": "estimators",
+    "best_case": "optimising",
+    "discover": "formulas",
+    "tune": "tuning",
+    "generalise": "explained",
+    "learn_structure": "near_misses",
+    "tell": "told",
     "learn_rules": "fitting",
     "associations": "itemsets",
     "describe_clusters": "clusters",

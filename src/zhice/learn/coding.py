@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from zhice.accel import Kernel, in_chunks
 from zhice.errors import LimitError, ZhiceError
-from zhice.tables import Value, show_cell
+from zhice.tables import Value
 from zhice.tables.inferring import Inferred
 
 Array = NDArray[Any]
@@ -126,6 +126,10 @@ def as_flags(bits: int, length: int) -> Array:
     return np.unpackbits(packed, count=length, bitorder="little").view(np.bool_)
 
 
+def as_places(bits: int, length: int) -> Array:
+    return as_flags(bits, length).nonzero()[0]
+
+
 def encode(table: Inferred, target: str) -> Examples:
     """The examples of a table in which every row has a target."""
     labels = table.frame[target]
@@ -163,7 +167,7 @@ def encode_columns(
             else:
                 codes[place] = np.where(np.isnan(numbers), 0, padded.searchsorted(numbers) + 1)
         else:
-            values, codes[place] = _categories(column)
+            values, codes[place] = _categories(column, table.domains[column.name].values)
         attributes[place] = Attribute(one_line(column.name), kind, values, cuts, column.has_nulls())
 
     if table.frame.height > _SAMPLED:
@@ -182,17 +186,15 @@ def one_line(header: str) -> str:
     return " ".join(header.split())
 
 
-def _categories(column: pl.Series) -> tuple[tuple[Value, ...], Array]:
+def _categories(column: pl.Series, values: Sequence[Value]) -> tuple[tuple[Value, ...], Array]:
     if column.dtype == pl.Boolean:
         return (False, True), (column.cast(pl.UInt8) + 1).fill_null(0).to_numpy()
-    if not isinstance(column.dtype, pl.Enum):  # It has no values at all.
-        return (), np.zeros(len(column), np.uint8)
-    given = (column.to_physical().cast(pl.Int64) + 1).fill_null(0).to_numpy()
+    given = np.fmax(column.to_physical().to_numpy() + 1.0, 0).astype(np.int64)  # A null is NaN.
     counts = np.bincount(given, minlength=1)[1:]
     kept = np.sort(np.argsort(-counts, kind="stable")[: min(MOST_VALUES, np.count_nonzero(counts))])
     recoded = np.full(len(counts) + 1, len(kept) + 1, np.uint8)
     recoded[0], recoded[kept + 1] = 0, np.arange(1, len(kept) + 1)
-    return tuple(map(show_cell, column.dtype.categories.gather(kept))), recoded[given]
+    return tuple(values[place] for place in kept.tolist()), recoded[given]
 
 
 def _cuts(numbers: Array, bins: int, *, whole: bool) -> tuple[float, ...]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from zhice.errors import LimitError
 from zhice.explain import Step
-from zhice.learn.coding import Array, Examples, Rented, as_bits, as_flags
+from zhice.learn.coding import Array, Examples, Rented, as_bits, as_flags, as_places
 from zhice.learn.lists import foil_gain
 from zhice.learn.rules import Conditions, RuleList, Settings, cover, listed
 from zhice.learn.splits import TINY, tally
@@ -17,8 +17,10 @@ MOST_RULES = 5000
 
 def _excluded(seed: int, negative: int, size: int, ordered: bool) -> tuple[int, int]:
     """The range of codes to give up, so as to keep the seed and lose the negative example."""
-    if not (ordered and seed and negative):
+    if not (ordered and negative):
         return negative, negative + 1
+    if not seed:
+        return 1, size
     middle = (seed + negative + 1) // 2
     return (middle, size) if negative > seed else (1, middle)
 
@@ -101,8 +103,8 @@ def covering(examples: Examples, settings: Settings) -> RuleList:
         y, left, negatives = (examples.y == label).view(np.uint8), members & sound, sound & ~members
         found: list[Conditions] = []
         while left and negatives:
-            seed = int(random.choice(np.flatnonzero(as_flags(left, len(y)))))
-            rows = np.flatnonzero(as_flags(left | negatives, len(y)))
+            seed = int(random.choice(as_places(left, len(y))))
+            rows = as_places(left | negatives, len(y))
             allowed = _STAR.for_cells(10 * settings.beam * len(rows) * len(examples.sizes))(
                 examples.codes, y, rows, seed, examples.sizes, examples.ordered, settings.beam
             )

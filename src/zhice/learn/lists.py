@@ -8,16 +8,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import reduce
-from math import log2
+from math import ceil, log2
 from operator import or_
 from typing import NamedTuple
 
 import numpy as np
 
 from zhice.explain import Step
-from zhice.learn.coding import Array, Examples, Rented, as_bits, as_flags
+from zhice.learn.coding import Array, Examples, Rented, as_bits, as_places
 from zhice.learn.rules import Conditions, RuleList, Settings, cover, joined, listed
-from zhice.learn.splits import TINY, present, sort_by_share, tally, x_log_x
+from zhice.learn.splits import TINY, present, sort_by_share, tally
 from zhice.learn.writing import describe
 
 _SURPLUS = 64  # Bits past the shortest description at which adding rules stops.
@@ -162,10 +162,11 @@ class _OneClass:
         """Two thirds of each class to grow on, and the rest to prune on."""
         growing = np.zeros(len(self.y), np.bool_)
         for members in (rows & self.positives, rows & self.negatives):
-            places = np.flatnonzero(as_flags(members, len(growing)))
+            places = as_places(members, len(growing))
             share = min(2 / 3, _GROWN_ON / max(1, rows.bit_count()))
-            size = int(np.ceil(len(places) * share))
-            growing[self.random.choice(places, size, replace=False, shuffle=False)] = True
+            size = ceil(len(places) * share)
+            self.random.shuffle(places)
+            growing[places[:size]] = True
         return (chosen := as_bits(growing)), rows ^ chosen
 
     def _grown(
@@ -177,7 +178,7 @@ class _OneClass:
         by_precision: bool = False,
     ) -> _Rule:
         examples = self.examples
-        rows = np.flatnonzero(as_flags(growing & cover(examples, joined(tests)), len(examples)))
+        rows = as_places(growing & cover(examples, joined(tests)), len(examples))
         specialise = _SPECIALISE.for_cells(2 * len(rows) * len(examples.sizes) + 20 * self.slots)
         attributes, allowed = specialise(
             examples.codes,
@@ -215,7 +216,9 @@ class _OneClass:
 
 
 def _choosing(some: int, among: int) -> float:
-    return x_log_x(among) - x_log_x(some) - x_log_x(among - some)
+    """The bits that name some things among more."""
+    rest = among - some
+    return some * log2(among / some) + rest * log2(among / rest) if some and rest else 0.0
 
 
 def _union(rules: Sequence[_Rule]) -> int:

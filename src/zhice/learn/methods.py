@@ -11,6 +11,7 @@ from zhice.explain import Step, Table
 from zhice.learn import splits
 from zhice.learn.coding import Examples
 from zhice.learn.covering import covering
+from zhice.learn.evolving import evolved_rules
 from zhice.learn.lists import decision_list
 from zhice.learn.rules import RuleList, Settings
 from zhice.learn.trees import Grower
@@ -60,6 +61,7 @@ METHODS: dict[str, Method] = {
     "ible": Grower("ible", splits.CAPACITY, 0.25),
     "aq": covering,
     "list": decision_list,
+    "evolve": evolved_rules,
 }
 
 

@@ -11,7 +11,7 @@ import polars as pl
 
 from zhice.errors import ZhiceError, listing
 from zhice.learn.coding import Array, Examples
-from zhice.tables import show_cell
+from zhice.tables import Domain, show_cell
 from zhice.tables.inferring import Inferred
 
 _NAMED_AS_KEY = re.compile(r"(?i:(^|[\W_])(id|key|uuid|index)|^no\.?)$|[a-z]I[dD]$|[编序学工单]号$")
@@ -25,19 +25,28 @@ class Note(NamedTuple):
     message: str
 
 
-def usable(table: Inferred, target: str | None) -> tuple[Inferred, Array, list[Note]]:
-    """The table without bad rows, rows that lack a target, and identifiers; and its rows' numbers."""
-    frame, notes = table.frame, []
+def labelled_rows(
+    frame: pl.DataFrame, problems: pl.Series | None, target: str | None
+) -> tuple[Array, list[Note]]:
+    """Which rows can be read and have a target, and notes on the others."""
+    notes = []
     keep = np.ones(frame.height, np.bool_)
-    if table.problems is not None:
-        keep = table.problems.is_null().to_numpy()
+    if problems is not None and problems.count():
+        keep = problems.is_null().to_numpy()
         bad = np.flatnonzero(~keep).tolist()
-        shown = "".join(f"\n  row {row + 1}: {table.problems[row]}" for row in bad[:5])
+        shown = "".join(f"\n  row {row + 1}: {problems[row]}" for row in bad[:5])
         notes.append(Note("bad-row", f"left out {_rows(len(bad))} that cannot be read:{shown}"))
     if target and (lacking := np.flatnonzero(keep & frame[target].is_null().to_numpy())).size:
         keep = keep & frame[target].is_not_null().to_numpy()
         text = f"left out {_rows(len(lacking))} with no {target}: {_numbers(lacking + 1)}"
         notes.append(Note("no-target", text))
+    return keep, notes
+
+
+def usable(table: Inferred, target: str | None) -> tuple[Inferred, Array, list[Note]]:
+    """The table less bad rows, rows with no target, and identifiers; and its rows' numbers."""
+    frame = table.frame
+    keep, notes = labelled_rows(frame, table.problems, target)
     frame = frame if keep.all() else frame.filter(keep)
     if not frame.height:
         raise ZhiceError("\n".join(["there is no row to learn from", *(n.message for n in notes)]))
@@ -46,7 +55,11 @@ def usable(table: Inferred, target: str | None) -> tuple[Inferred, Array, list[N
         raise ZhiceError(
             f"{target} has only one class, {only!r}, so there is nothing to tell apart"
         )
-    keys = [column.name for column in frame if column.name != target and _identifies(column)]
+    keys = [
+        column.name
+        for column in frame
+        if column.name != target and identifies(column, table.domains[column.name])
+    ]
     for name in keys:
         notes.append(Note("identifier", f"left out {name}: it is an identifier, new in each row"))
     domains = {name: domain for name, domain in table.domains.items() if name not in keys}
@@ -56,13 +69,13 @@ def usable(table: Inferred, target: str | None) -> tuple[Inferred, Array, list[N
     return Inferred(frame.drop(keys), domains, None), np.flatnonzero(keep) + 1, notes
 
 
-def _identifies(column: pl.Series) -> bool:
+def identifies(column: pl.Series, domain: Domain) -> bool:
     """Text that hardly repeats; or whole numbers that count the rows, or are named as a key."""
     rows, is_named = column.count(), bool(_NAMED_AS_KEY.search(column.name.strip()))
     if rows < (3 if is_named else 8):
         return False
-    if not column.dtype.is_numeric():
-        return isinstance(column.dtype, pl.Enum) and column.drop_nulls().n_unique() > 0.9 * rows
+    if not domain.numeric:
+        return len(domain.values) > 0.9 * rows and column.drop_nulls().n_unique() > 0.9 * rows
     if not (column.head(100) % 1 == 0).all():
         return False
     if is_named:

@@ -1,4 +1,4 @@
-"""Mitchell's candidate elimination: every conjunction that fits the examples, kept as two bounds."""
+"""Mitchell's candidate elimination: the conjunctions that fit the examples, kept as two bounds."""
 
 from __future__ import annotations
 
@@ -124,7 +124,7 @@ class Concept(NamedTuple):
 def eliminate_candidates(
     table: Any, target: str, positive: str | None = None, observe: Observer | None = None
 ) -> Concept:
-    """The version space of a table's rows, and its base. `positive` is needed unless it is a yes."""
+    """A table's version space, and its base. The `positive` class is by default the yes."""
     table = read_table(table, [target])
     (target,) = columns_named([target], list(table.domains))
     table, numbers, notes = usable(table, target)

@@ -122,7 +122,7 @@ def statements(
     title: str = "",
     offered: str = "",
 ) -> list[Statement]:
-    """The whole base. If `offered` is a name, that output lists the class of each rule that holds."""
+    """The whole base. An output named `offered` lists the class of each rule that holds."""
     found: list[Statement] = [Title(title)] if title else []
     used = sorted({place for clause in rules.clauses for place in clause.conditions})
     found += [*(declaration(attributes[place]) for place in used), declaration(target, "output")]

@@ -49,35 +49,43 @@ def infer_table(
         )
     domains, columns = {}, []
     for column in cells:
-        domain = None if column.name in text else _held_as(column)
-        if not domain:
-            is_declared = isinstance(column.dtype, pl.Enum | pl.Categorical)
-            column = _as_text(column)
-            domain = None if is_declared or column.name in text else _spelled_as(column)
-        if not domain:
-            column = _one_spelling(column, notice)
-        domains[column.name] = domain or _choices(column)
-        columns.append(column)
-    table = InMemory(pl.DataFrame(columns))
-    table.separator = source.separator
-    return _read(table, domains, spelling, malformed)
+        is_text = column.name in text or isinstance(column.dtype, pl.Enum | pl.Categorical)
+        if not is_text and (domain := _held_as(column) or _spelled_as(_as_text(column))):
+            domains[column.name] = domain
+            columns.append(column)
+        else:
+            columns.append(_as_choices(_one_spelling(_as_text(column).str.strip_chars(), notice)))
+    return _read(columns, domains, source.separator, spelling, malformed)
 
 
 def typed_frame(frame: pl.DataFrame, text: Collection[str] = ()) -> Inferred:
     """A frame whose types are meant: text stays text, whatever it looks like."""
-    columns = [c if _held_as(c) and c.name not in text else _as_text(c) for c in frame]
-    domains = {column.name: _held_as(column) or _choices(column) for column in columns}
-    return _read(InMemory(pl.DataFrame(columns)), domains, None, None)
+    domains, columns = {}, []
+    for column in frame:
+        domain = _spelled_as(_as_text(column)) if column.dtype == pl.Object else _held_as(column)
+        if domain and column.name not in text:
+            domains[column.name] = domain
+        columns.append(column if column.name in domains else _as_choices(_as_text(column)))
+    return _read(columns, domains)
 
 
 def _read(
-    table: InMemory,
+    columns: list[pl.Series],
     domains: dict[str, Domain],
-    spelling: Spelling | None,
-    malformed: pl.Series | None,
+    separator: str = "",
+    spelling: Spelling | None = None,
+    malformed: pl.Series | None = None,
 ) -> Inferred:
-    values = Reader(table, domains, spelling).read(Batch(table.frame, problems=malformed))
-    return Inferred(pl.DataFrame(values.columns), domains, values.problems)
+    """Read the columns that have a domain. The others are Enums already."""
+    table = InMemory(pl.DataFrame(columns))
+    table.separator = separator
+    read, problems = Reader(table, domains, spelling).read(Batch(table.frame, problems=malformed))
+    frame = pl.DataFrame({column.name: read.get(column.name, column) for column in columns})
+    every = {
+        name: domains.get(name) or Domain("text", tuple(dtype.categories.to_list()))  # type: ignore[attr-defined]
+        for name, dtype in frame.schema.items()
+    }
+    return Inferred(frame, every, problems)
 
 
 def _held_as(column: pl.Series) -> Domain | None:
@@ -89,16 +97,25 @@ def _held_as(column: pl.Series) -> Domain | None:
 
 
 def _as_text(column: pl.Series) -> pl.Series:
-    if column.dtype not in (pl.String, pl.Enum, pl.Categorical):
-        cells = [None if cell is None else show_cell(cell) for cell in column.to_list()]
-        column = pl.Series(column.name, cells, pl.String)
-    return column.cast(pl.String).str.strip_chars().replace("", None)
+    if column.dtype in (pl.String, pl.Enum, pl.Categorical):
+        return column.cast(pl.String)
+    cells = [None if cell is None else show_cell(cell) for cell in column.to_list()]
+    return pl.Series(column.name, cells, pl.String)
+
+
+def _as_choices(column: pl.Series) -> pl.Series:
+    """Trimmed text as an Enum, in the order in which its values first come."""
+    cells = [cell for cell in column.unique(maintain_order=True).to_list() if cell is not None]
+    values = [value for value in dict.fromkeys(map(str.strip, cells)) if value]
+    if values != cells:
+        column = column.replace(cells, [cell.strip() for cell in cells])
+    return column.cast(pl.Enum(values), strict=False)
 
 
 def _spelled_as(column: pl.Series) -> Domain | None:
     """The type that the text spells, if it is not plain text."""
     distinct = column.drop_nulls().head(100 * _TRIED).unique(maintain_order=True).head(_TRIED)
-    cells = [cell for cell in distinct if cell.casefold() not in MISSING]
+    cells = [cell for cell in distinct.str.strip_chars() if cell and cell.casefold() not in MISSING]
     if not cells or any(len(c) > 1 and c.isdigit() and (c[0] == "0" or c[15:]) for c in cells):
         return None  # Codes, such as 007, and those too long to be held exactly.
     if (plain := distinct.cast(pl.Float64, strict=False)).count() == len(plain):
@@ -142,7 +159,3 @@ def _is_one_word(spellings: list[str]) -> bool:
     """Whether these differ only as typists do. In `Aa` and `aa`, the case is the meaning."""
     is_usual = all(s in (s.lower(), s.upper(), s.title(), s.capitalize()) for s in spellings)
     return is_usual and (len(spellings[0]) > 2 or fold(spellings[0]) in ("y", "n", "no"))
-
-
-def _choices(column: pl.Series) -> Domain:
-    return Domain("text", tuple(column.drop_nulls().unique(maintain_order=True)))
