@@ -58,6 +58,7 @@ def decisions(text):
 def test_check_agrees_with_brute_force(seed, monkeypatch):
     if seed % 3 == 0:  # The way that large tables take.
         monkeypatch.setattr("zhice.verify.rules._CROWD", 1)
+        monkeypatch.setattr("zhice.verify.encoding._LINKS", 2)
     random = Random(seed)
     text, policy = lines(random), condition(random, 2, ("a is x", "b > 0"))
     kb = zhice.parse("\n".join([*text, f"assert {policy}"]))

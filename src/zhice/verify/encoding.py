@@ -14,7 +14,7 @@ from zhice.decide.calculi import Part
 from zhice.decide.plan import Plan
 from zhice.expr import operators as ops
 from zhice.expr.functions import CONTAINS
-from zhice.expr.terms import Term
+from zhice.expr.terms import CHOICES, Term
 from zhice.expr.typed import Members
 from zhice.tables import Domain
 from zhice.verify.facts import FACTS, LENGTH, RISING
@@ -34,6 +34,8 @@ from zhice.verify.formulas import (
 )
 from zhice.verify.regions import Codes, bits
 
+_LINKS = 12
+
 
 class Encoder:
     """Formulas for the terms of some plans. Inputs of one name are one variable.
@@ -50,6 +52,7 @@ class Encoder:
         self._rests_on: dict[Term, int] = {}
         self._names: dict[object, str] = {}
         self._lines: list[str] = []
+        self._links: dict[Term, int] = {}
         self._lists = {
             conclusion.typed.term: conclusion.parts
             for plan in plans
@@ -77,6 +80,8 @@ class Encoder:
                 for arg in self._needs(term):
                     self._rests_on[term] |= self._rests_on[arg]
                 self.formulas[term] = self._named(self._encode(term))
+                if term.op in CHOICES:
+                    self._cut_chain(term)
         return cast(Truth, self.formulas[root])
 
     def number(self, term: Term) -> Number:
@@ -109,6 +114,15 @@ class Encoder:
         if value != value:
             return negated(formula.known)
         return related("=", formula, self._constant(value))
+
+    def _cut_chain(self, link: Term) -> None:
+        """Give every few links a variable. Z3 takes quadratic time to simplify a deep chain."""
+        self._links[link] = self._links.get(link.args[1], 0) + 1
+        if self._links[link] % _LINKS == 0:
+            known, value = self.formulas[link]
+            variable = self._declared(("link", value), (), "Real")
+            self._source(link, f"(= {variable} {value})")
+            self.formulas[link] = Number(known, variable)
 
     def _needs(self, term: Term) -> Iterable[Term]:
         if term not in self._lists:

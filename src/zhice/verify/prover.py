@@ -13,7 +13,7 @@ from zhice.errors import CaseError, ZhiceError, require
 from zhice.expr import operators as ops
 from zhice.expr.calendar import LAST_DAY
 from zhice.expr.codegen import row_function
-from zhice.expr.terms import NEVER, Term, evaluate, ordered
+from zhice.expr.terms import CHOICES, NEVER, Term, evaluate, ordered
 from zhice.expr.typed import decoded
 from zhice.tables import Domain
 from zhice.verify.claims import Claims
@@ -259,7 +259,7 @@ class _Search:
 
     def _lessons(self, inputs: Inputs) -> list[str]:
         """What the uninterpreted terms really come to in a case that the solver got wrong."""
-        opaque = [term for term in self.sources if term.op != "input"]
+        opaque = [term for term in self.sources if term.op not in ("input", *CHOICES)]
         if not opaque or not self.prover.accepts(inputs):
             return []
         values = evaluate(self._order(), inputs)
