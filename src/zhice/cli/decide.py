@@ -29,6 +29,9 @@ def arguments(parser: ArgumentParser) -> None:
     )
     common.case_arguments(parser)
     add("-o", "--output", metavar="OUT", type=Path, help="write the decided table to this file")
+    text = "a second table, of the cases' own rows"
+    add("--rows", metavar="INPUT=TABLE", action="append", default=[], help=text)
+    add("--key", metavar="COLUMN", help="the column that ties those rows to the cases")
     add("--json", action="store_true", help="print JSON; for a table, one object a line")
     add("--explain", action="store_true", help="say why; for a table, in a `why` column")
     add = parser.add_argument_group("explaining one case").add_argument
@@ -43,6 +46,8 @@ def run(args: Namespace) -> int:
     about_one_case = args.how or args.why_not or args.full or args.svg
     if args.table and about_one_case:
         raise ZhiceError("--how, --why-not, --full and --svg are for one case; give it with --set")
+    if args.rows and not args.table:
+        raise ZhiceError("--rows goes with a table of cases; for one case, --set INPUT=JSON")
     if args.output and not args.table:
         raise ZhiceError("-o writes a table; for one case, redirect the output of --json")
     kb = common.load_base(args)

@@ -6,14 +6,17 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterable, Mapping
 from functools import partial
+from pathlib import Path
 
 import polars as pl
 
 from zhice.cli import common
 from zhice.decide.streaming import Summary, decided_batches
+from zhice.errors import ZhiceError
 from zhice.knowledge import KnowledgeBase
 from zhice.tables import show_cell
 from zhice.tables.header import match_columns
+from zhice.tables.keyed import WithRows
 from zhice.tables.reader import open_table
 from zhice.tables.writer import Computed, as_text, write_csv, write_json_lines, write_table
 
@@ -22,7 +25,15 @@ _ROWS_SHOWN = 50
 
 def decide_table(kb: KnowledgeBase, fixed: Mapping[str, str], args: Namespace) -> int:
     options, driver, summary = common.table_options(args), kb.table_driver, Summary()
-    source = open_table(args.table, kb.inputs, options)
+    source = open_table(args.table, [*kb.inputs, *filter(None, [args.key])], options)
+    paths = {name: Path(path) for name, _, path in (given.partition("=") for given in args.rows)}
+    if paths:
+        if not all("=" in given for given in args.rows):
+            raise ZhiceError("write --rows as INPUT=TABLE")
+        kb.plan.check_names(paths)
+        domains = {name: declared.domain for name, declared in kb.inputs.items()}
+        seconds = {n: open_table(p, dict(domains[n].columns), options) for n, p in paths.items()}
+        source = WithRows(source, seconds, domains, args.key, options.spelling)
     mend = "add the column, or give its value with --set NAME=VALUE; --set NAME= leaves it missing"
     reader, constants = driver.reader(source, fixed, options.spelling, mend)
     for name in match_columns(source.header, kb.inputs).keys() & fixed.keys():
@@ -39,7 +50,7 @@ def decide_table(kb: KnowledgeBase, fixed: Mapping[str, str], args: Namespace) -
             progress=report,
         )
         if args.output:
-            common.refuse_overwrite(args.output, args.table, args.kb)
+            common.refuse_overwrite(args.output, args.table, *paths.values(), args.kb)
             write_table(args.output, decided(for_csv=args.output.suffix == ".csv"), computed)
         elif args.json:
             write_json_lines(sys.stdout.buffer, decided())

@@ -12,6 +12,7 @@ from zhice.decide.many import TableDriver
 from zhice.errors import CaseError
 from zhice.tables import Spelling
 from zhice.tables.frames import like, to_polars
+from zhice.tables.keyed import WithRows
 from zhice.tables.source import Batch, InMemory
 
 Frame = TypeVar("Frame")
@@ -26,10 +27,16 @@ def decide_frame(
     spelling: Spelling,
     explain: bool,
     problems: str,
+    rows: Mapping[str, object] | None = None,
+    key: str | None = None,
 ) -> Frame:
     if problems not in ("raise", "column"):
         raise ValueError(f'problems is "raise" or "column", not {problems!r}')
-    cells = to_polars(frame, driver.plan.inputs)
+    cells = to_polars(frame, None if rows else driver.plan.inputs)
+    if rows:
+        seconds = {name: InMemory(to_polars(second)) for name, second in rows.items()}
+        domains = {name: declared.domain for name, declared in driver.plan.inputs.items()}
+        cells = next(WithRows(InMemory(cells), seconds, domains, key, spelling).batches()).cells
     mend = "add the column, or give its value in fixed={...}; None leaves it missing"
     reader, constants = driver.reader(InMemory(cells), fixed, spelling, mend)
 

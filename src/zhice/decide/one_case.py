@@ -59,6 +59,8 @@ def decider(plan: Plan) -> Decider:
 def _checking(x: str, domain: Domain, parsed: str, writer: Writer) -> str:
     if domain.kind == "bool":
         return f"{x} = 1.0 if {x} is True else 0.0 if {x} is False else {parsed}"
+    if domain.columns:
+        return f"{x} = {parsed}"
     if domain.kind == "text" and domain.values:
         values = writer.refer(frozenset(v for v in domain.values if str(v).strip()))
         return f"if type({x}) is not str or {x} not in {values}: {x} = {parsed}"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from typing import Any
@@ -29,8 +29,14 @@ class Plan:
     column for it. `causes` say why conclusions are unknown when no input is missing.
     """
 
-    def __init__(self, statements: Sequence[Statement], earlier: Iterable[Diagnostic] = ()) -> None:
+    def __init__(
+        self,
+        statements: Sequence[Statement],
+        earlier: Iterable[Diagnostic] = (),
+        lookup: Callable[..., Typed | None] | None = None,
+    ) -> None:
         scope = Scope(statements)
+        scope.lookup = lookup
         translator = Translator(scope)
         self.symbols: Mapping[str, Symbol] = scope.symbols
         self.order: Sequence[Symbol] = scope.order

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from copy import copy
 from datetime import date
 from itertools import pairwise
+from typing import cast
 
 from zhice.errors import KnowledgeError, did_you_mean, listing
 from zhice.expr import operators as ops
@@ -13,6 +14,7 @@ from zhice.expr import terms
 from zhice.expr.functions import CONTAINS, FUNCTIONS, as_text, called
 from zhice.expr.graded import FROM_CRISP, Norms, joined
 from zhice.expr.measures import DEGREE_FUNCTIONS, MEASURES, as_degree, measured, membership
+from zhice.expr.rows import aggregated
 from zhice.expr.terms import ALWAYS, NAN, Graph, Term
 from zhice.expr.typed import (
     BOOL,
@@ -123,7 +125,7 @@ class Translator:
             return typed.term
         degree = self.graph.apply(FROM_CRISP[grade], typed.term)
         # A graded conclusion that is unknown must not pass for mere lack of evidence.
-        for name in names_in(expr):
+        for name in filter(self.defined.__contains__, names_in(expr)):
             if self._is_graded_conclusion(name):
                 sure = [self.graph.known(term) for term in (typed.term, self.defined[name].term)]
                 degree = self.graph.only_if(self.graph.apply(ops.either, *sure), degree)
@@ -136,6 +138,8 @@ class Translator:
         return bool(self.defined[name].grade) and symbol.role != "input"
 
     def _translate(self, expr: Expr, wanted: Domain | None, ranged: bool) -> Typed:
+        if self.scope.lookup and (found := self.scope.lookup(self, expr)):
+            return cast(Typed, found)
         match expr:
             case Name(name):
                 return self._name(name, expr, wanted)
@@ -179,7 +183,7 @@ class Translator:
                     first = self.graph.apply(_ARITHMETIC[sign], first, operand)
                 return Typed(first, NUMBER)
             case Call():
-                return self._call(expr)
+                return aggregated(self, expr) or self._call(expr)
             case Bands():
                 return self._bands(expr, wanted, ranged)
         raise mistake(

@@ -51,7 +51,12 @@ class KnowledgeBase:
         vars(self).update(statements=statements)
         about_cases, about_relations = split(statements)
         errors = [*syntax_errors, *(self.rulebook.scope.errors if about_relations else ())]
-        vars(self).update(plan=Plan(about_cases, errors))
+        lookups = None
+        if about_relations and about_cases:
+            from zhice.relations.lookups import Lookups
+
+            lookups = Lookups(self.rulebook, list(self._facts), self.memory)
+        vars(self).update(plan=Plan(about_cases, errors, lookups))
 
     def with_statements(
         self, statements: Iterable[Statement], syntax_errors: Iterable[Diagnostic] = ()
@@ -112,6 +117,8 @@ class KnowledgeBase:
         frame: Frame,
         *,
         fixed: Mapping[str, object] | None = None,
+        rows: Mapping[str, Any] | None = None,
+        key: str | None = None,
         explain: bool = False,
         problems: Literal["raise", "column"] = "raise",
         decimal: Literal[".", ","] | None = None,
@@ -121,13 +128,16 @@ class KnowledgeBase:
 
         `fixed` gives the inputs that have no column, and `explain` adds a `why` column. A bad row
         raises CaseError or, with `problems="column"`, gets no outputs and a `problem`. `decimal`
-        and `dates` settle text that can be read two ways.
+        and `dates` settle text that can be read two ways. `rows` gives a second frame for an input
+        that is a table, and `key` the column that ties its rows to the cases.
         """
         from zhice.decide.frames import decide_frame
         from zhice.tables import Spelling
 
         spelling = Spelling(decimal, dates)
-        return decide_frame(self.table_driver, frame, fixed or {}, spelling, explain, problems)
+        return decide_frame(
+            self.table_driver, frame, fixed or {}, spelling, explain, problems, rows, key
+        )
 
     def memory(
         self,

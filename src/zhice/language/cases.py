@@ -12,7 +12,9 @@ from zhice.language.expressions import (
     reference,
     value,
 )
+from zhice.language.relations import columns
 from zhice.language.syntax import (
+    Column,
     Declaration,
     Effect,
     Expr,
@@ -91,9 +93,12 @@ def declaration(cursor: Cursor) -> Declaration:
     terms: list[FuzzyTerm] = []
     parents: tuple[Name, ...] = ()
     rows: list[Row] = []
+    table: tuple[Column, ...] = ()
     if kind := cursor.accept(*_LISTING):
         kind += " " + cursor.expect(_LISTING[kind])
         values, other = _values(cursor)
+    elif first.text == "input" and (kind := cursor.accept("table")):
+        table = columns(cursor)
     elif not (kind := cursor.accept(*KINDS)):
         word = _OTHER_LANGUAGES.get(cursor.token.text, cursor.token.text)
         cursor.expected("a type", did_you_mean(word, KINDS, f"use {listing(KINDS, 'or')}"))
@@ -120,7 +125,7 @@ def declaration(cursor: Cursor) -> Declaration:
             cursor.expected("the end of the declaration", hint)
     parts = tuple(values), other, bounds, tuple(settings), question
     graded = tuple(terms), parents, tuple(rows)
-    return Declaration(first.text, names, kind, *parts, *graded, span=cursor.since(first))
+    return Declaration(first.text, names, kind, *parts, *graded, table, span=cursor.since(first))
 
 
 def _term(cursor: Cursor) -> FuzzyTerm:

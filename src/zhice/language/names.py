@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from zhice.errors import Diagnostic, Span, did_you_mean
 from zhice.language.assertions import Assertion
@@ -15,8 +15,10 @@ from zhice.language.syntax import (
     Expr,
     Let,
     Name,
+    Over,
     Rule,
     Statement,
+    parts_of,
     walk,
 )
 from zhice.language.tokens import CHINESE
@@ -81,7 +83,20 @@ class Scope:
         self.rules = [statement for statement in statements if isinstance(statement, Rule)]
         self._check_rule_names()
         self._attach_rules(s.condition for s in statements if isinstance(s, Assertion))
+        if any(symbol.type and symbol.type.domain.columns for symbol in self.symbols.values()):
+            for symbol in self.symbols.values():
+                outside = {n for expr in _expressions(symbol) for n in self._outside_rows(expr)}
+                symbol.reads = {name: None for name in symbol.reads if name in outside}
         self.order = self._sorted()
+        self.lookup: Callable[..., Any] | None = None  # Translates a lookup of facts.
+
+    def _outside_rows(self, expr: Expr) -> set[str]:
+        """The names that an expression reads. In an aggregate, a column hides any other name."""
+        names = {name for part in parts_of(expr) for name in self._outside_rows(part)}
+        if isinstance(expr, Over) and isinstance(expr.rows, Name):
+            table = self.symbols.get(expr.rows.name)
+            names -= dict(table.type.domain.columns if table and table.type else ()).keys()
+        return {expr.name} if isinstance(expr, Name) else names
 
     def report(self, code: str, span: Span, message: str, hint: str = "") -> None:
         self.errors.append(Diagnostic(code, span, message, hint))

@@ -164,7 +164,8 @@ def _let(let: Let) -> str:
 @show.register
 def _declaration(declaration: Declaration) -> str:
     words = [
-        f"{declaration.role} {show_all(declaration.names)}: {declaration.kind}",
+        f"{declaration.role} {show_all(declaration.names)}: {declaration.kind}"
+        + (f"({show_all(declaration.columns)})" if declaration.columns else ""),
         show_all(declaration.values),
         "or other" if declaration.other else "",
         f"given {show_all(declaration.parents)}" if declaration.parents else "",

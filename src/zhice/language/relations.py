@@ -9,26 +9,16 @@ from zhice.language.syntax import (
     Call,
     Literal,
     Name,
-    Node,
     Range,
     Set,
     Statement,
     Word,
     node,
 )
+from zhice.language.syntax import Column as Column
 from zhice.language.tokens import Cursor
 
 COLUMN_KINDS = ("number", "integer", "bool", "date", "text", "one of")
-
-
-@node
-class Column(Node):
-    """One place of a relation. With no `kind`, it holds any value."""
-
-    name: str
-    kind: str = ""
-    values: tuple[Literal | Word, ...] = ()
-    range: Range | None = None
 
 
 @node

@@ -198,6 +198,16 @@ class Row(Node):
 
 
 @node
+class Column(Node):
+    """One place of a relation or of a case's rows. With no `kind`, it holds any value."""
+
+    name: str
+    kind: str = ""
+    values: tuple[Literal | Word, ...] = ()
+    range: Range | None = None
+
+
+@node
 class Declaration(Statement):
     """An `input`, `output` or `derived`. `kind` is the type's keyword, such as `one of`.
 
@@ -215,6 +225,7 @@ class Declaration(Statement):
     terms: tuple[FuzzyTerm, ...] = ()
     parents: tuple[Name, ...] = ()
     rows: tuple[Row, ...] = ()
+    columns: tuple[Column, ...] = ()  # Of a `table`.
 
 
 @node

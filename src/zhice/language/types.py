@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import date
 from math import inf
@@ -12,6 +13,7 @@ from zhice.fuzzy.mamdani import METHODS
 from zhice.fuzzy.norms import AGGREGATIONS, CONJUNCTIONS, DISJUNCTIONS
 from zhice.language.printer import show
 from zhice.language.syntax import (
+    Column,
     Declaration,
     Expr,
     FuzzyTerm,
@@ -132,6 +134,8 @@ def constant_of(constant: Expr, domain: Domain, *, ranged: bool = True) -> Value
 def declared_type(declaration: Declaration, errors: list[Diagnostic]) -> Type:
     """The type that a declaration gives. Its mistakes are added to `errors`."""
     kind = declaration.kind
+    if kind == "table":
+        return Type(kind, _table(declaration, errors))
     result = Type(kind, _DOMAINS.get(kind) or _choices(declaration, errors))
     if declaration.role == "input" and kind in ("sum", "list", "fuzzy", EVIDENCE):
         what = {"fuzzy": "fuzzy, but a number can have terms", EVIDENCE: "evidence: rules build it"}
@@ -164,6 +168,26 @@ def _lack(declared: Type, declaration: Declaration, seen: set[str]) -> tuple[str
     if declaration.other and declared.kind != "one of":
         return f"'{declared.kind}' must list all its values", "remove 'or other'"
     return None
+
+
+def domains_of(columns: Iterable[Column], errors: list[Diagnostic]) -> dict[str, Domain | None]:
+    domains: dict[str, Domain | None] = {}
+    for column in columns:
+        if column.name in domains:
+            message = f"there is already a column {column.name!r}"
+            errors.append(Diagnostic("duplicate-name", column.span, message))
+        declared = Declaration("input", (), column.kind, column.values, range=column.range)
+        domains[column.name] = declared_type(declared, errors).domain if column.kind else None
+    return domains
+
+
+def _table(declaration: Declaration, errors: list[Diagnostic]) -> Domain:
+    domains = domains_of(declaration.columns, errors)
+    if not domains or None in domains.values() or declaration.settings or declaration.range:
+        message = "a table takes columns with types, and nothing else"
+        hint = "write it as 'table(item: text, qty: integer)'"
+        errors.append(Diagnostic("bad-declaration", declaration.span, message, hint))
+    return Domain("text", columns=tuple((n, d or Domain("text")) for n, d in domains.items()))
 
 
 def _choices(declaration: Declaration, errors: list[Diagnostic]) -> Domain:

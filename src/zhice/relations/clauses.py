@@ -48,9 +48,10 @@ class Pattern:
         """The bindings that make this the row, in which None matches anything."""
         bindings: dict[Var, Any] = {}
         for arg, value in zip(self.args, row, strict=True):
-            if value is not None and arg is not None:
-                if (bindings.setdefault(arg, value) if isinstance(arg, Var) else arg) != value:
-                    return None
+            if value is None or arg is None:
+                continue
+            if (bindings.setdefault(arg, value) if isinstance(arg, Var) else arg) != value:
+                return None
         return bindings
 
     def known(self, bound: Collection[Var]) -> tuple[int, ...]:

@@ -39,7 +39,7 @@ Nodes = tuple[Explanation, ...]
 
 
 class Explainer:
-    """`origins` names the production that added a fact. Hidden relations get no node of their own."""
+    """`origins` names the production that added a fact. Hidden relations get no node."""
 
     def __init__(self, facts: Deduction, origins: Mapping[Key, Rule]) -> None:
         self.facts, self.origins = facts, origins

@@ -42,7 +42,7 @@ class Pending:
 
 
 def consequences(clause: Clause, seed: Pattern | None, own: Collection[str]) -> Routine:
-    """`run(seeds, out, most)` adds to `out` the heads that follow with each seed as that pattern."""
+    """`run(seeds, out, most)` adds to `out` the heads that follow from each seed."""
     loops = Loops("seeds, out, most")
     loops.loop("for seed in seeds:")
     loops.unpack(seed.args if seed else (), "seed")

@@ -30,7 +30,7 @@ _CHAININGS = get_args(Chaining)
 class Memory:
     """Get one from `KnowledgeBase.memory`. It belongs to one thread at a time.
 
-    `max_facts` limits what each group of recursive relations may derive, and `max_firings` each run.
+    `max_facts` limits what each group of recursive relations may derive, and `max_firings` a run.
     """
 
     def __init__(
@@ -188,7 +188,7 @@ class Memory:
         }
 
     def explain(self, goal: str, given: Mapping[str, object] | None = None) -> Explanation:
-        """How each answer follows or, if there is none, what stops each rule that could give one."""
+        """How each answer follows or, if there is none, what stops each rule that might."""
         from zhice.relations.explaining import Explainer
 
         origins = {

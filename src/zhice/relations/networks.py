@@ -64,7 +64,7 @@ class Fit(NamedTuple):
 
 
 def best_frames(memory: Memory, observed: Mapping[str, object]) -> list[Fit]:
-    """The classes, best first. A mere default that disagrees counts half, as exceptions do occur."""
+    """The classes, best first. A mere default that disagrees counts half: there are exceptions."""
     frames = {s.name.name: s for s in memory.book.statements if isinstance(s, Frame)}
     if any(memory.book.relation(slot).arity != 2 for slot in observed):
         raise ZhiceError("an observation gives values of slots")

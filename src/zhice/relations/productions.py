@@ -377,12 +377,12 @@ class Agenda:
         return LimitError(
             f"stopped at the limit of {most:,} firings, most of them by "
             f"{' and '.join(busiest or list(counts)[-1:])}\n"
-            "  hint: give it a condition that ends it, or raise the limit (--max-firings, max_firings=)"
+            "  hint: give it a condition that ends it, or raise --max-firings (max_firings=)"
         )
 
 
 def _by_constant(found: list[tuple[Atom, Any]]) -> tuple[int, dict[Any, list[Any]], list[Any]]:
-    """The place that most often holds a constant, the triggers for each value there, and the rest."""
+    """The place that most often holds a constant, the triggers by its value, and the rest."""
     places = Counter(place for atom, _ in found for place in atom.known(()))
     place = places.most_common(1)[0][0] if places else 0
     open_ones = [t for atom, t in found if not places or isinstance(atom.args[place], Var)]

@@ -22,7 +22,7 @@ from zhice.language.syntax import (
     Statement,
     Threshold,
 )
-from zhice.language.types import mistake, number_in
+from zhice.language.types import domains_of, mistake, number_in
 from zhice.relations.clauses import (
     HIDDEN,
     Atom,
@@ -37,7 +37,7 @@ from zhice.relations.clauses import (
     variables,
 )
 from zhice.relations.conditions import Body, Reading, hidden
-from zhice.relations.schema import CF, FactError, Schema, constant, domains_of
+from zhice.relations.schema import CF, FactError, Schema, constant
 from zhice.relations.strata import stratify
 from zhice.relations.structures import allowed_values, translated
 from zhice.relations.values import Row
@@ -113,7 +113,9 @@ class Rulebook:
                     del domains["cf"]
                 table = self.schemas if isinstance(declared, Relation) else self.actions
                 table[name] = Schema(name, domains, span, graded=graded)
-        concluded = {e.target.name for rule in rules for e in rule.effects if not e.verb}
+        self.concluded = concluded = {
+            e.target.name for rule in rules for e in rule.effects if not e.verb
+        }
         for name, schema in list(self.schemas.items()):
             if not name.startswith(HIDDEN) and (schema.graded or name in concluded):
                 schema.stated = stated_name(name)

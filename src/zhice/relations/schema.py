@@ -7,10 +7,9 @@ from functools import cached_property
 from itertools import chain
 from typing import Any
 
-from zhice.errors import Diagnostic, Span, ZhiceError, did_you_mean, listing
-from zhice.language.relations import Column
-from zhice.language.syntax import Apply, Call, Declaration, Expr, Literal, Name, Word
-from zhice.language.types import constant_of, declared_type, mistake
+from zhice.errors import Span, ZhiceError, did_you_mean, listing
+from zhice.language.syntax import Apply, Call, Expr, Literal, Name, Word
+from zhice.language.types import constant_of, mistake
 from zhice.relations.values import Row, stored
 from zhice.tables import Domain, read_cell
 
@@ -151,14 +150,3 @@ def constant(expr: Expr, domain: Domain | None = None) -> Any:
         whole = expr.spelled.lstrip("+-").isdigit()  # A long identifier keeps all its digits.
         return int(expr.spelled) if whole else stored(value)
     return expr.text if isinstance(expr, Word) and value is None else stored(value)
-
-
-def domains_of(columns: Iterable[Column], errors: list[Diagnostic]) -> dict[str, Domain | None]:
-    domains: dict[str, Domain | None] = {}
-    for column in columns:
-        if column.name in domains:
-            message = f"there is already a column {column.name!r}"
-            errors.append(Diagnostic("duplicate-name", column.span, message))
-        declared = Declaration("input", (), column.kind, column.values, range=column.range)
-        domains[column.name] = declared_type(declared, errors).domain if column.kind else None
-    return domains

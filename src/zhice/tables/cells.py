@@ -52,6 +52,7 @@ class Domain:
     below_high: bool = False
     yes_no: tuple[float, float] | None = None
     item: Kind = "text"
+    columns: tuple[tuple[str, Domain], ...] = ()  # If the text is a case's own rows.
 
     @property
     def numeric(self) -> bool:
@@ -132,7 +133,7 @@ def read_cell(cell: object, domain: Domain, spelling: Spelling | None = None) ->
         cell = cell.strip()
         if not cell or (cell.casefold() in MISSING and not _keeps(cell, domain)):
             return None
-    elif cell is None or cell != cell:
+    elif cell is None or (cell != cell if not domain.columns else isinstance(cell, float)):
         return None
     try:
         return _checked(_READERS[domain.kind](cell, domain, spelling or Spelling()), domain)
@@ -157,6 +158,8 @@ def native(cell: Any) -> object:
 
 
 def _keeps(marker: str, domain: Domain) -> bool:
+    if domain.columns:
+        return False
     return domain.kind == "text" and (not domain.values or fold(marker) in domain.by_fold)
 
 
@@ -233,6 +236,10 @@ def _bool(cell: object, domain: Domain, spelling: Spelling) -> bool:
 
 
 def _text(cell: object, domain: Domain, spelling: Spelling) -> str:
+    if domain.columns:
+        from zhice.tables.nested import read_rows
+
+        return read_rows(cell, domain, spelling)
     if isinstance(cell, datetime) and cell.time() == datetime.min.time():
         cell = cell.date()
     if not isinstance(cell, str | int | float | date):

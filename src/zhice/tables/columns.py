@@ -111,7 +111,7 @@ def _plain(cells: pl.Series, domain: Domain, spelling: Spelling) -> pl.Series:
         dtype = pl.String() if domain.other else choices
         if is_text:
             return _as_enum(cells, choices).cast(dtype)
-    elif domain.kind == "text" and is_text:
+    elif domain.kind == "text" and is_text and not domain.columns:
         trimmed = cells.str.strip_chars()
         return _kept(trimmed, trimmed != "")
     return nulls(len(cells), dtype)
