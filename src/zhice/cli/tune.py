@@ -1,0 +1,73 @@
+"""Fit the numbers that a base marks as tunable, such as ~0.4 or ~0.4[0..1], to labelled cases.
+
+zhice tune loans.kb history.csv --target risk -o tuned.kb
+
+Only those numbers are rewritten. The status is 1 if rows could not be read, or if the new numbers
+do worse on the rows that were held back.
+"""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from io import BytesIO
+from pathlib import Path
+
+from zhice.cli import common, optimize
+from zhice.tables.encoding import encoding_of
+from zhice.tables.output import whole_file
+
+
+def arguments(parser: ArgumentParser) -> None:
+    common.base_arguments(parser)
+    add = parser.add_argument
+    add("table", metavar="TABLE", type=Path, help="cases, with their right answers")
+    add("--target", metavar="COLUMN", required=True, help="the column of right answers")
+    add("--conclusion", metavar="NAME", help="the output that it holds, if that has another name")
+    add("-o", "--output", metavar="OUT.kb", type=Path, help="write the tuned base here")
+    add("--hold-back", metavar="SHARE", type=float, default=0.25, help="of the rows (0.25)")
+    optimize.search_arguments(parser)
+    common.case_arguments(parser)
+    common.table_arguments(parser)
+
+
+def run(args: Namespace) -> int:
+    from zhice.learn.tuning import tune
+
+    kb, data = common.load_base(args), args.kb.read_bytes()
+    if args.output:
+        common.refuse_overwrite(args.output, args.table, *kb.files)
+    with common.progress("tuning") as progress:
+        tuned = tune(
+            kb,
+            args.table,
+            args.target,
+            output=args.conclusion,
+            fixed=common.given_case(args, kb),
+            hold_back=args.hold_back,
+            options=common.table_options(args),
+            progress=progress,
+            **optimize.search_settings(args),
+        )
+    for note in tuned.notes:
+        common.note(note.message)
+    for mark, value, ends in tuned.changes:
+        if value != mark.value and abs(value) > 1 and value in ends and not mark.stated_range():
+            common.note(f"{mark.literal.span}: ended at the edge; give a range, as in ~4[0..100]")
+    if args.output:
+        encoding = encoding_of(BytesIO(data), args.kb_encoding, str(args.kb), None)
+        with whole_file(args.output) as draft:
+            draft.write_bytes(tuned.rewrite(data.decode(encoding)).encode(encoding))
+    if args.json:
+        numbers = [
+            {"line": mark.literal.span.line, "was": mark.value, "now": value, "range": ends}
+            for mark, value, ends in tuned.changes
+        ]
+        gains = {"fitted": tuned.fitted._asdict(), "held_back": tuned.held_back._asdict()}
+        common.print_json({"numbers": numbers, "measure": tuned.measure, **gains})
+    else:
+        print(tuned.numbers(), tuned.gains(), sep="\n\n")
+    if is_worse := tuned.held_back.after > tuned.held_back.before:
+        common.note("the new numbers do worse on the held-back rows: keep the old ones")
+    if not args.output:
+        common.note("nothing was written; name a file with -o")
+    return int(is_worse or any(note.code == "bad-row" for note in tuned.notes))
