@@ -70,6 +70,8 @@ def test_a_mistake_in_a_policy_is_a_load_error():
         ("x == 1.1 -> not x + 2.2 - 3.3 > 0", True),
         ("x == 2.675 -> round(x, 2) == 2.68", True),
         ("x == 100 -> ceil(x * 1.1) == 110", True),
+        ("x == -7 -> mod(x, 3) == 2", True),
+        ("x > 50 -> mod(x, 7) != 3", False),
         ("x > 1 -> log(x) > 0", True),
         ("x >= 100 -> sqrt(x) > 9", True),
         ("x ^ 2 != 1522756", False),

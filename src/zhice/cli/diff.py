@@ -68,7 +68,7 @@ def _on_table(old: KnowledgeBase, new: KnowledgeBase, args: Namespace) -> int:
     declared = [str(change) for change in declared_differences(old.plan, new.plan)]
     rows: list[int] = []
     with common.progress(f"Comparing on {args.table.name}") as report:
-        frames = (_noted(frame, rows) for frame in compared.batches(report))
+        frames = (noted(frame, rows) for frame in compared.batches(report))
         if args.output:
             common.refuse_overwrite(
                 args.output, args.table, args.kb, args.new, *old.files, *new.files
@@ -90,18 +90,18 @@ def _on_table(old: KnowledgeBase, new: KnowledgeBase, args: Namespace) -> int:
         totals = {"rows": compared.rows, "changed": compared.changed, "problems": compared.problems}
         common.print_json({**totals, "changed_rows": rows, "counts": counts, "declared": declared})
     else:
-        print(*declared, *_summary(compared, rows), sep="\n")
+        print(*declared, *summary(compared, rows), sep="\n")
     if compared.problems:
         common.note(f"neither version decides {compared.problems:,}; {compared.first_problem}")
     return 1 if compared.changed or compared.problems or declared else 0
 
 
-def _noted(frame: pl.DataFrame, rows: list[int]) -> pl.DataFrame:
+def noted(frame: pl.DataFrame, rows: list[int]) -> pl.DataFrame:
     rows += frame.to_series().head(_IN_JSON - len(rows)).to_list()
     return frame
 
 
-def _summary(compared: TableDiff, rows: list[int]) -> list[str]:
+def summary(compared: TableDiff, rows: list[int]) -> list[str]:
     table: list[list[Any]] = [["output", "old", "new", "rows", "first", "old rule", "new rule"]]
     for name, frame in compared.counts().items():
         nothing = "unknown" if name in compared.outputs else "none"

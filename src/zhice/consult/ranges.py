@@ -42,7 +42,7 @@ _SLOPES: dict[object, tuple[bool, ...]] = {
 # These are at their least and most where each operand is at an end.
 _AT_CORNERS = {ops.less, ops.greater, ops.at_most, ops.at_least, ops.known, ops.gate, ops.multiply}
 _ROUNDINGS = {ops.floor, ops.rounded}
-_STRICT = {*_SLOPES, *_ROUNDINGS, ops.multiply, ops.divide, ops.power}
+_STRICT = {*_SLOPES, *_ROUNDINGS, ops.multiply, ops.divide, ops.power, ops.remainder}
 _STRICT |= {calendar.add_months, calendar.months_between}
 
 

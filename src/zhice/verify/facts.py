@@ -35,6 +35,10 @@ FACTS: dict[object, tuple[str, str]] = {
         " (=> (>= {1} {0}) (>= {r} 0.0)) (=> (<= {1} {0}) (<= {r} 0.0)))",
     ),
     bayes.log_ratio: ("(or {k} (<= {0} 1.0))", "(=> (<= {0} 0.0) (= {r} 0.0))"),
+    ops.remainder: ("(distinct {1} 0.0)", "(or (<= 0.0 {r} {1}) (<= {1} {r} 0.0))"),
+    **dict.fromkeys(
+        [ops.sine, ops.cosine], (f"(< (- {ops.WHOLE}) {{0}} {ops.WHOLE})", "(<= (- 1.0) {r} 1.0)")
+    ),
     bayes.updated: ("true", _DEGREE),
     norms.t_norm: (
         f"(or {{k}} {_DEGREES})",

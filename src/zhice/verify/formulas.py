@@ -175,9 +175,21 @@ def _power(a: Number, exponent: int) -> Number:
     return Number(all_of(a.known, f"(not (= {a.value} 0.0))"), f"(/ 1.0 {product})")
 
 
-# These loop, and have a formula only when their second operand is a whole constant.
+def _remainder(a: Number, divisor: int) -> Number:
+    if not divisor:
+        return NO_NUMBER
+    b, whole = numeral(divisor), numeral(abs(divisor))
+    left = f"(- {a.value} (* {b} (to_real (to_int (/ {a.value} {b})))))"
+    slack, most = f"(* {numeral(ops.TOLERANCE)} {size(a.value)})", numeral(1e-6 * abs(divisor))
+    slack = f"(ite (< {slack} {most}) {slack} {most})"
+    kept = f"(or (is_int {a.value}) (< {slack} {size(left)} (- {whole} {slack})))"
+    return Number(a.known, f"(ite {kept} {left} 0.0)")
+
+
+# These have a formula only when their second operand is a whole constant.
 _BY_HAND: dict[ops.Operator, Callable[..., Number]] = {
     ops.floor: lambda a, places: Number(a.known, _cut(a.value, places, 0.0)),
     ops.rounded: _rounded,
     ops.power: _power,
+    ops.remainder: _remainder,
 }
