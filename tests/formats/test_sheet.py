@@ -15,6 +15,7 @@ input zone: one of north, south, "far east"
 input member: bool
 input day: date
 input city: text
+input trade: one of retail, "not sure", sure or other
 let young = age < 30
 let twice = age * 2
 output fee: number
@@ -68,6 +69,20 @@ def fee(kb, **case):
         ("age", "(18..65]", [65], [18]),
         ("age", "[18..65)", [18], [65]),
         ("age", "18..", [18, 99], [17]),
+        ("age", "18 to 65", [18, 65], [66]),
+        ("age", "[18, 65)", [18], [17, 65]),
+        ("age", "(18, 65]", [65], [18, 66]),
+        ("age", "18 < Age ≦ 65", [65], [18, 66]),
+        ("age", "18<=x<65", [18], [17, 65]),
+        ("age", "> 1 AND < 5 OR > 9", [2, 10], [1, 5]),
+        ("age", "< 5, > 5", [4, 6], [5]),
+        ("age", "0..2万", [1, 20000], [20001]),
+        ("city", '12" pipe, 14" pipe, Bonn (old, new)', ['14" pipe', "Bonn (old, new)"], ["new)"]),
+        ("city", '"Not specified", "*"', ["Not specified", "*"], ["Paris"]),
+        ("city", "not Paris, Rome", ["Bonn"], ["Rome"]),
+        ("trade", "Other", ["mining"], ["retail"]),
+        ("trade", "not sure", ["not sure"], ["retail"]),
+        ("trade", '"mining"', ["mining"], ["fishing"]),
         ("age", "-5..-1", [-3], [0]),
         ("age", "> 1 and <= 5", [5], [1, 6]),
         ("age", "1, 5, > 10", [1, 5, 11], [2, 10]),
@@ -126,6 +141,23 @@ def test_results(table):
         ('age,fee\n1,"max(age, 1,000)"', "B2", "one number or in two"),
         ("age;fee\n< 1.000;1", "A2", "decimal or thousands"),
         ("age,fee\n18-65,1", "A2", "18..65"),
+        ("age,fee\n-5--1,1", "A2", "-5..-1"),
+        ("age,fee\n1/2,1", "A2", "list or a fraction"),
+        ("age,fee\n1,5-10", "B2", "range or a subtraction"),
+        ("age,fee\n1~2万,1", "A2", "one end or to both"),
+        ("age,fee\n0.1..20%,1", "A2", "one end or to both"),
+        ('age,fee\n">= 18, < 65",1', "A2", "every value"),
+        ('day,fee\n">= 2026-01-01\n< 2026-02-01",1', "A2", "every value"),
+        ('zone,fee\n"<> north, south",1', "A2", "not a, b"),
+        ("zone,fee\n> north,1", "A2", "have an order"),
+        ("city,fee\nNot specified,1", "A2", "value or a negation"),
+        ('trade,fee\n"not sure, retail",1', "A2", "value or a negation"),
+        ("city,fee\nAny,1", "A2", "write - for any"),
+        ("trade,fee\nretial,1", "A2", "did you mean 'retail'"),
+        ("Age (min),Age (max),fee\n18,65,1", "B2", "one end of a range"),
+        ("age,fee,band\n1,2,high", "C1", "after 'gives'"),
+        ("city,fee\na,1\n\nzone,Fee\nnorth,2", "A4", "another table"),
+        ("age,fee\n1,Age * 2", "B2", "did you mean 'age'"),
         ("age,fee\n65..18,1", "A2", "empty"),
         ("age,fee\nN/A,1", "A2", "not a value"),
         ("age,fee\n#REF!,1", "A2", "#REF!"),
@@ -254,6 +286,12 @@ def test_grids_and_merged_cells(workbook, rows, merges):
     cases = product(["north", "south"], [4, 5])
     assert [fee(kb, zone=zone, age=age) for zone, age in cases] == [1, 2, 3, 4]
     assert f"t.xlsx, Rates!C{len(rows)}" in str(kb.explain({"zone": "south", "age": 5}))
+
+
+def test_a_grid_may_have_numbering_and_notes(table):
+    kb = table("No,zone \\ member,yes,no,Note\n1,north,1,2,§4\n")
+    assert [fee(kb, zone="north", member=member) for member in (True, False)] == [1, 2]
+    assert "because: §4" in str(kb.explain({"zone": "north", "member": False}, "fee"))
 
 
 def test_typed_cells(workbook):

@@ -69,7 +69,9 @@ class Sheets:
 
         sheet = read_sheet(path, table.path, table.sheet, is_heading, self.encoding, self.notice)
         reader = _Reader(self, sheet, table, types)
-        entries = Layout(sheet, self.headings, list(types)).entries(table.span)
+        entries = list(Layout(sheet, self.headings, list(types)).entries(table.span))
+        for subject, _ in entries[0].tests if entries else ():
+            self._refuse_forgotten_result(subject)
         rows = [row for entry in entries if (row := reader.row(entry))]
         if reader.errors:
             raise KnowledgeError(reader.errors)
@@ -88,6 +90,15 @@ class Sheets:
         tally = self.names.fresh(f"rows matching in {sheet.label}")
         because = f"only one row of {sheet.label} may match"
         return [*one_match(rows, results, tally, table.span, because), *rows, *more]
+
+    def _refuse_forgotten_result(self, subject: Expr) -> None:
+        """A column for an output that nothing concludes is a result that `gives` leaves out."""
+        symbol = self.scope.symbols.get(subject.name) if isinstance(subject, Name) else None
+        if not symbol or symbol.role != "output" or not symbol.type or symbol.type.kind == "chance":
+            return
+        if not any(symbol.name in _concluded(statement) for statement in self.statements):
+            message = f"this column would test {symbol.name!r}, which nothing concludes"
+            raise mistake("bad-table", subject.span, message, "add it to the names after 'gives'")
 
     def _result_type(self, table: DecisionTable, name: Name) -> Type:
         symbol = self.scope.symbols.get(name.name)

@@ -16,10 +16,20 @@ from zhice.tables import fold
 
 Place = tuple[int, int]
 
-_REASONS = "because reason note notes comment comments description remark remarks 说明 备注 依据"
-_NUMBERINGS = "rule row no no. id 序号 编号 规则"
+_REASONS: tuple[str, ...] = (
+    "because",
+    "reason",
+    "note",
+    "notes",
+    "comment",
+    "comments",
+    "description",
+)
+_REASONS += ("remark", "remarks", "说明", "备注", "依据")
+_NUMBERINGS = ("rule", "row", "no", "no.", "id", "序号", "编号", "规则")
 _CORNER = re.compile(r"\s*(?:[\\/＼／╲×\n]|\sby\s)\s*")
 _UNIT = re.compile(r"(?<=\S)\s*[(\[（][^()\[\]（）]*[)\]）]$")
+_ONE_END = re.compile(r"[(\[（](from|to|up to|over|under|max|maximum|minimum|上限|下限|起|止)\W+$")
 
 
 class Entry(NamedTuple):
@@ -121,7 +131,7 @@ class Layout:
         sheet, body = self.sheet, list(self._body(header))
         tests: dict[int, Expr] = {}
         results: dict[str, int] = {}
-        reasons, errors = [], []
+        errors = []
         for column in self.columns:
             text, subject = sheet.text(header, column), self._subject(header, column)
             if name := self._result_name(subject):
@@ -130,19 +140,39 @@ class Layout:
                     errors.append(Diagnostic("bad-table", sheet.span(header, column), message))
             elif subject:
                 tests[column] = subject
-            elif fold(text) in _REASONS.split():
-                reasons.append(column)
-            elif not (text[:1] == "#" or fold(text) in _NUMBERINGS.split()):
+                errors += self._one_end(header, column, body)
+            elif not _is_aside(text):
                 errors += self._unheaded(header, column, body)
+        for row in body:
+            if all(self.headings.name(sheet.text(row, c)) == name for name, c in results.items()):
+                message, hint = "another table starts here", "give each table a sheet of its own"
+                errors.append(Diagnostic("bad-table", sheet.span(row, 0), message, hint))
         if errors:
             raise KnowledgeError(errors)
+        others = [c for c in self.columns if c not in tests and c not in results.values()]
         for row in body:
             if self._filled(row, [*tests, *results.values()]):
                 yield Entry(
                     [(subject, (row, column)) for column, subject in tests.items()],
                     {name: (row, column) for name, column in results.items()},
-                    "; ".join(sheet.text(row, column) for column in self._filled(row, reasons)),
+                    self._because(header, row, others),
                 )
+
+    def _because(self, header: int, row: int, columns: Sequence[int]) -> str:
+        text, filled = self.sheet.text, self._filled(row, columns)
+        return "; ".join(text(row, c) for c in filled if fold(text(header, c)) in _REASONS)
+
+    def _one_end(self, header: int, column: int, body: Sequence[int]) -> list[Diagnostic]:
+        """`Age (max)` would pass for a name and its unit, and 65 under it for exactly 65."""
+        sheet = self.sheet
+        if not _ONE_END.search(sheet.text(header, column).lower()):
+            return []
+        message = "this heading names one end of a range, but a plain value means 'equal to'"
+        hint = "write a comparison such as <= 65, or the whole range in one column"
+        plain = [
+            sheet.span(r, column) for r in body if sheet.text(r, column).lstrip("-")[:1].isdigit()
+        ]
+        return [Diagnostic("bad-cell", span, message, hint) for span in plain[:1]]
 
     def _unheaded(self, header: int, column: int, body: Sequence[int]) -> list[Diagnostic]:
         """A column is never dropped in silence: it may be a condition with a typo."""
@@ -174,14 +204,27 @@ class Layout:
 
     def _grid(self, header: int, side: dict[int, Expr | None], top: Expr) -> Iterator[Entry]:
         body = list(self._body(header))
-        bands = self._filled(header, self.columns[max(side) + 1 :])
-        others = [c for c in self.columns if c not in bands and not side.get(c)]
+        asides = [
+            c for c in self.columns if _is_aside(self.sheet.text(header, c), top=c > max(side))
+        ]
+        asides = [c for c in asides if not side.get(c)]
+        bands = [c for c in self._filled(header, self.columns[max(side) + 1 :]) if c not in asides]
+        others = [c for c in self.columns if c not in (*bands, *asides) and not side.get(c)]
         if errors := [error for c in others for error in self._unheaded(header, c, body)]:
             raise KnowledgeError(errors)
         for row in body:
             tests = [(subject, (row, column)) for column, subject in side.items() if subject]
+            because = self._because(header, row, asides)
             for column in bands:
-                yield Entry([*tests, (top, (header, column))], {self.gives[0]: (row, column)})
+                result = {self.gives[0]: (row, column)}
+                yield Entry([*tests, (top, (header, column))], result, because)
+
+
+def _is_aside(heading: str, *, top: bool = False) -> bool:
+    """Whether a column holds reasons, numbers or remarks. On a grid's `top`, `no` is a value."""
+    if top:
+        return fold(heading) in _REASONS or _is_comment(heading)
+    return heading[:1] == "#" or fold(heading) in (*_REASONS, *_NUMBERINGS)
 
 
 def _is_comment(cell: object) -> bool:
