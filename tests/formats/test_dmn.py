@@ -76,6 +76,9 @@ def answers(kb, *xs):
         ("x between 1 and 3", True, None),
         ("x in [1..3)", False, None),
         ("x in (1, 3)", True, False),
+        ("x in (1, > 2)", True, None),
+        ("x in (1, 3) and x in [1..5]", True, False),
+        ("1 + if x > 2 then 1 else 2", 2, 3),
         ('if x > 2 then "big" else "small"', "big", "small"),
         ("if x < 2 then 1 else if x < 4 then null else 3", None, 3),
         ('string length("a\\"\\u00e9") + max(x, 1) // why', 6, None),
@@ -99,6 +102,7 @@ def test_expressions(model, feel, for_three, for_null):
         ("not(null)", [1, 2, 3]),
         ("? > 1 and ? < 3", [2]),
         ("< null", []),
+        ("1 // or 2?", [1]),
     ],
 )
 def test_a_null_input_skips_a_rule(model, test, matching):
@@ -143,7 +147,11 @@ def test_a_violated_unique_is_unknown_with_its_reason(model):
 
 
 def test_no_hit_is_null_even_for_a_boolean(model):
-    assert answers(model(decision(table([("1", "true")]))), 1, 2) == [True, None]
+    assert answers(model(decision(table([("1", "true"), ("3", "-")]))), 1, 2, 3) == [
+        True,
+        None,
+        None,
+    ]
 
 
 @pytest.mark.parametrize(("policy", "inside"), [("FIRST", 1), ("COLLECT", [1])])
@@ -209,6 +217,9 @@ def test_a_model_that_names_its_inputs_only_in_its_tables(model):
         (decision(text("literalExpression", "x", 'expressionLanguage="juel"')), "juel"),
         (decision(table([("<", "1"), ("1", "1"), ('"a"', "1")])), "(?s)rule 1.*rule 3"),
         (decision(table([("1", "1")], "PRIORITY")), "none are listed"),
+        (decision(table([("x > 2", "1")])), "a whole condition"),
+        (decision(table([("> 2, ? = 1", "1")])), "a list of tests"),
+        (decision(literal("if ok then 1 else " * 50 + "2")), "limit"),
         (decision(table([("1", "1")], "BEST")), "not a hit policy"),
         (decision(literal("1"), needs="y"), "require each other"),
         (decision(literal("f(1, 2)")) + function("f", literal("f(a, b)")), "call themselves"),

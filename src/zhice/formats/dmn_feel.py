@@ -24,6 +24,7 @@ from zhice.language.syntax import Apply, Call, Chain, Expr, Literal, Set
 
 _NUMBER = re.compile(r"(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?")
 _STRING = re.compile(r'"((?:[^"\\]|\\.)*+)"', re.DOTALL)
+_NOT_CODE = re.compile(rf"{_STRING.pattern}|//[^\n]*|/\*.*?\*/", re.DOTALL)
 _KEYWORDS = r"(?:and|or|in|between|then|else|instance|return|satisfies)\b"
 _WORDS = re.compile(rf"[^\W\d]\w*(?: +(?!{_KEYWORDS})\w+)*")
 _ORDERINGS = ("<=", ">=", "<", ">")
@@ -62,7 +63,9 @@ class Feel(Scanner):
         self.context, self.model = context, model
 
     def whole_expression(self) -> Value:
-        value = self._expression() if self.position < len(self.text) else Value()
+        if self.text[self.position :].strip() in ("", "-"):
+            return Value()
+        value = self._expression()
         self._end()
         return value
 
@@ -79,7 +82,10 @@ class Feel(Scanner):
         """
         if self.text[self.position :].strip() in ("", "-"):
             return None
-        if "?" in _STRING.sub("", self.text) and not any("?" in name for name in self.context):
+        code = _NOT_CODE.sub("", self.text)
+        if "?" in code and not any("?" in name for name in self.context):
+            if "," in re.sub(r"\(.*\)|\[.*\]", "", code):
+                lacking(self.span, "a list of tests that use '?'", "join them with 'or'")
             test = Feel(self.source, {**self.context, "?": subject}, self.model).whole_expression()
             holds = self._as(self.model.short(test, "test", self.span), "bool")
             return surely(negated(holds) if failing else holds)
@@ -92,6 +98,9 @@ class Feel(Scanner):
         tests = self._several(lambda: self._unary_test(subject))
         if is_negated:
             self._expect(")")
+        if self._at(*_ORDERINGS, "=", "!=", "and", "or", "in", "between"):
+            hint = "write ? for the column's value, as in ? > 1 and ? < 5"
+            lacking(self._here(), "an input entry that is a whole condition", hint)
         self._end()
         return self._matching(subject, tests, is_negated != failing)
 
@@ -130,16 +139,14 @@ class Feel(Scanner):
         return None if value.is_null else compared("==", value)
 
     def _expression(self) -> Value:
-        if not self._accept("if"):
-            return self._logical("or", lambda: self._logical("and", self._comparison))
-        self._descend()
+        return self._logical("or", lambda: self._logical("and", self._comparison))
+
+    def _if(self) -> Value:
         test = self._expression()
         self._expect("then")
         then = self._expression()
         self._expect("else")
-        otherwise = self._expression()
-        self.depth -= 1
-        return self.model.choice(test, then, otherwise, self.span)
+        return self.model.choice(test, then, self._expression(), self.span)
 
     def _logical(self, op: str, read: Callable[[], Value]) -> Value:
         parts = [read()]
@@ -167,8 +174,9 @@ class Feel(Scanner):
         return Value(model.compared(op, left, self._sum(), span), "bool") if op else left
 
     def _within(self, subject: Value) -> Value:
-        """`x in [1..5]`, `x in (1, 2)` or `x in [1, 2]`. A null subject makes it null."""
-        ahead = re.sub(_STRING, "", self.text[self.position : self.position + 1000])
+        """`x in [1..5]`, `x in (1, 2)` or `x in [1, 2]`. A null has no place in an order."""
+        start = self.position
+        ahead = re.sub(_STRING, "", self.text[start : start + 1000])
         opening = "" if re.match(r"[\[(][^,\[\]()]*\.\.", ahead) else self._accept("(", "[")
         tests = (
             self._several(lambda: self._unary_test(subject))
@@ -178,7 +186,8 @@ class Feel(Scanner):
         if opening:
             self._expect(")" if opening == "(" else "]")
         found = Value(self._matching(subject, tests, False), "bool")
-        if subject.expr is None or None in tests or not re.match(r"[\[(]?\s*[<>]|.*?\.\.", ahead):
+        is_order = re.search(r"[<>]|\.\.", _NOT_CODE.sub("", self.text[start : self.position]))
+        if subject.expr is None or None in tests or not is_order:
             return found
         return self.model.choice(Value(known(subject.expr), "bool"), found, Value(), self.span)
 
@@ -239,6 +248,8 @@ class Feel(Scanner):
             value = self._expression()
             self._expect(")")
             return value
+        if self._accept("if"):
+            return self._if()
         if self._accept("@"):
             return self._date(self._signed())
         if name := self._name(self.context):
