@@ -96,3 +96,16 @@ def test_convert_never_writes_over_an_included_file(write, cli):
     part = write("b.kb", "input age: number")
     assert cli("convert", write("a.kb", f'include "b.kb"\n{RULES}'), "-o", part).status == 2
     assert part.read_text() == "input age: number"
+
+
+def test_a_converted_base_reads_the_same_table_of_facts(cli, write, tmp_path):
+    (tmp_path / "lists").mkdir()
+    write("lists/banned.csv", "country\nXX\n")
+    write("banned.csv", "country\nYY\n")
+    write("lists/banned.kb", 'relation banned(country: text) from "banned.csv"')
+    rules = "input country: text\noutput refer: bool\nrule: if banned(country) then refer"
+    main = write("main.kb", f'include "lists/banned.kb"\n{rules}')
+    for whole in (tmp_path / "whole.kb", tmp_path / "lists/whole.kb"):
+        assert cli("convert", main, "-o", whole).status == 0
+        assert zhice.load(whole).decide({"country": "XX"}) == {"refer": True}
+    assert "not .dmn" in cli("convert", main, "-o", tmp_path / "whole.dmn").err

@@ -75,6 +75,15 @@ def test_the_command(cli, write, tmp_path):
     assert cli("fmt", "--check", path)[:2] == (0, "")
 
 
+def test_only_the_user_s_own_bases_are_rewritten(cli, write, tmp_path):
+    (tmp_path / ".venv").mkdir()
+    hidden, own = write(".venv/a.kb", "let a=1\n"), write("b.kb", "let b=1\n")
+    (tmp_path / "link.kb").symlink_to(hidden)
+    run = cli("fmt", tmp_path / "absent.kb", write("t.csv", "a,b\n"), tmp_path)
+    assert run.status == 2 and "absent.kb" in run.err and "is a table" in run.err
+    assert (hidden.read_text(), own.read_text()) == ("let a=1\n", "let b = 1\n")
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "gb18030"])
 def test_a_file_keeps_its_encoding_and_line_ends(cli, write, encoding):
     text = "# 这是一份差旅报销制度，标准和单据均为虚构。\r\nlet 收入{}1\r\n"

@@ -14,7 +14,7 @@ from pathlib import Path
 from zhice.cli import common
 from zhice.errors import Source, ZhiceError
 from zhice.formats import importer
-from zhice.knowledge.loading import MAX_BYTES
+from zhice.knowledge.loading import MAX_BYTES, SHEETS
 from zhice.language.layout import formatted
 from zhice.tables.encoding import encoding_of, read_text
 from zhice.tables.output import whole_file
@@ -33,7 +33,7 @@ def arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     status = 0
     for given in args.paths:
-        paths = sorted(given.rglob("*.kb")) if given.is_dir() else [given]
+        paths = _bases_in(given) if given.is_dir() else [given]
         if not paths:
             raise ZhiceError(f"{given} has no .kb file")
         for path in paths:
@@ -42,10 +42,26 @@ def run(args: Namespace) -> int:
             except ZhiceError as error:
                 common.note(f"error: {error}")
                 status = 2
+            except OSError as error:
+                common.note(f"error: {path}: {error.strerror}")
+                status = 2
     return status
 
 
+def _bases_in(folder: Path) -> list[Path]:
+    """Hidden folders, such as `.venv`, and links hold files that are not the user's to rewrite."""
+    return [
+        path
+        for path in sorted(folder.rglob("*.kb"))
+        if path.is_file()
+        and not path.is_symlink()
+        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    ]
+
+
 def _format(path: Path, args: Namespace) -> int:
+    if path.suffix.lower() in SHEETS:
+        raise ZhiceError(f"{path} is a table, not a knowledge base")
     if importer(path.suffix):
         raise ZhiceError(f"{path} is not in our language; 'zhice convert' translates it")
     old = read_text(path, limit=MAX_BYTES, encoding=args.encoding, notice=common.note)

@@ -51,7 +51,7 @@ class Files:
         if not os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises for a name too long.
             inside = self._holds(target.parent) and os.path.isdir(target.parent)  # noqa: PTH112
             near = did_you_mean(
-                path.name, [p.name for p in target.parent.glob("*")] if inside else []
+                path.name, [p.name for p in target.parent.glob("*.*")] if inside else []
             )
             raise mistake("missing-file", span, f"there is no file {path}", near)
         self.read[target] = None

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 MAX_BYTES = 64 * 2**20
 MAX_INCLUDE_DEPTH = 50
 
-_SHEETS = (".xlsx", ".xlsm", ".xls", ".csv", ".tsv")
+SHEETS = (".xlsx", ".xlsm", ".xls", ".csv", ".tsv")
 
 
 def load(
@@ -98,7 +98,7 @@ class _Loader:
         return KnowledgeBase(statements, self.errors, files=self.files.read, facts=rows)
 
     def read(self, path: Path, included_as: str = "") -> list[Statement]:
-        if path.suffix.lower() in _SHEETS:
+        if path.suffix.lower() in SHEETS:
             hint = f'a base takes rules from it with: table "{path.name}" gives NAME'
             raise ZhiceError(f"{path} is a table, not a knowledge base; {hint}")
         text = read_text(path, limit=MAX_BYTES, encoding=self.encoding, notice=self.notice)

@@ -111,7 +111,7 @@ def _links(statements: list[Statement], names: dict[str, str]) -> list[_Link]:
         elif isinstance(statement, Rule):
             key, label = "", f"rule {statement.name or f'at {statement.span.place}'}"
             telling = [_short(e) for e in statement.effects if e.value or e.verb or e.settings]
-            label = "\n".join([label, *telling[:3]])
+            label = "\n".join([label, *(telling if len(telling) < 5 else [*telling[:3], "…"])])
         elif isinstance(statement, Assertion | Sentence):
             key, label = "", _short(statement)
         else:
