@@ -61,7 +61,8 @@ def by_duckdb(sql, edges):
 
     connection = duckdb.connect()
     connection.register("e", pl.DataFrame(edges, ["a", "b"], orient="row"))
-    return connection.sql(f"with recursive p(a, b) as ({sql}) select count(*) from p").fetchone()[0]
+    counting = connection.sql(f"with recursive p(a, b) as ({sql}) select count(*) from p")
+    return counting.fetchall()[0][0]
 
 
 def by_swipl(rules, edges, goal="aggregate_all(count, p(_, _), N), print(N)"):

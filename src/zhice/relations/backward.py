@@ -74,6 +74,7 @@ class Backward:
         self._tables = Memo(lambda _: {})
         self._rules = Memo(self._link)
         self._queue: list[Table] = []
+        self._awaited: list[Table] = []
         self.most = facts.max_facts or MAX_ANSWERS
         self._culprit: Clause | None = None
 
@@ -95,11 +96,12 @@ class Backward:
                 for rule in rules:
                     rule(table.key, table, wake, self.most)
             else:
-                batch = table.fresh[:]
-                table.fresh.clear()
+                fresh = table.fresh
+                batch = fresh.copy()
+                fresh.clear()
                 table.told += batch
                 self.size += len(batch)
-                for consumer in table.waiting[:]:
+                for consumer in table.waiting.copy():  # One that joins now is told on joining.
                     consumer(batch)
             if self.size > alarm:
                 if self.size > self.most:
@@ -107,6 +109,8 @@ class Backward:
                 if self.size - start > 8 * len(goal.answers):
                     raise Wasteful
                 alarm = min(self.most, 2 * self.size)
+        while self._awaited:  # All are complete, and their consumers would hold them in cycles.
+            self._awaited.pop().waiting = []
         return goal.told
 
     def _table(self, subgoal: tuple[str, Places], key: Any) -> Table:
@@ -120,6 +124,7 @@ class Backward:
     def _wait(self, subgoal: tuple[str, Places], key: Any, consumer: Consumer) -> None:
         table = self._table(subgoal, key)
         table.waiting.append(consumer)
+        self._awaited.append(table)
         if table.told:
             consumer(table.told)
 

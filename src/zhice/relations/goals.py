@@ -12,7 +12,7 @@ from typing import Any, Literal, NamedTuple
 from zhice.errors import KnowledgeError, LimitError, Source, ZhiceError
 from zhice.language import parse_expression, syntax
 from zhice.language.tokens import RESERVED
-from zhice.relations.backward import MAX_ANSWERS, Backward, Wasteful
+from zhice.relations.backward import Backward, Wasteful
 from zhice.relations.clauses import HIDDEN, Atom, Clause, Pattern, Stratum, Var, bound_by
 from zhice.relations.conditions import Reading, hidden, mentioned
 from zhice.relations.forward import SMALL, Deduction
@@ -23,6 +23,7 @@ from zhice.relations.values import Row, plain, stored
 
 Chaining = Literal["auto", "forward", "backward", "mixed"]
 
+_KEPT = 2_000  # The answers to subgoals that are kept for later goals.
 _TRIAL = 4_000_000  # The facts that working forward may derive, when backward is wasteful.
 _ARGUMENT = r' *(?:\??[A-Za-z_]\w*|[1-9][0-9]{0,14}|0|"[^"\\\n,]*") *'
 _SIMPLE = re.compile(rf"(\w+)\(({_ARGUMENT}(?:,{_ARGUMENT})*)\)", re.ASCII)
@@ -168,7 +169,7 @@ def matching(facts: Deduction, relation: str, pattern: Row, chaining: Chaining) 
 
 
 def _backward(facts: Deduction, relation: str, pattern: Row, wary: bool) -> Collection[Row]:
-    if facts.tables is None or facts.tables.size > min(facts.tables.most, MAX_ANSWERS) // 10:
+    if facts.tables is None or facts.tables.size > min(facts.tables.most // 10, _KEPT):
         facts.tables = Backward(facts)
     solver: Backward = facts.tables
     try:

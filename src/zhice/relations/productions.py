@@ -311,7 +311,15 @@ class Agenda:
                     if not lazily:
                         seek(row, stamp, found)
                         while found:
-                            if (match := found.pop())[0] > stamps:
+                            key, bound = match = found.pop()
+                            if key <= stamps:
+                                continue
+                            if rule.queued is None:
+                                rank = rule.rank[1]
+                                heappush(
+                                    heap, (priority, recency, rank, key, _MATCH, rule, bound, ())
+                                )
+                            else:
                                 self._queue(rule, recency, match)
                     elif match := seek(row, stamp, None):
                         self._queue(rule, recency, match)
