@@ -39,6 +39,14 @@ def test_a_giveaway_is_named(cli, loans):
     assert "chased gives risk away" in cli("learn", loans, "--target", "risk", "--folds", 0).err
 
 
+def test_numbers_that_may_be_identifiers_are_named(cli, write):
+    rows = [f"{n * 37 % 101},{500 + n},{n % 3},{n % 3 == 1}" for n in range(30)]
+    table = write("t.csv", "\n".join(["order_no,ticket,a,y", *rows]))
+    warnings = cli("learn", table, "--target", "y", "--folds", 0).err
+    assert "left out order_no" in warnings
+    assert "ticket goes up by one" in warnings
+
+
 def test_bad_rows_are_named_and_the_rest_are_learned(cli, write):
     table = write("t.csv", "a,y\nx,1\nx,0\nz,\nw,1,extra\nw,1\n")
     run = cli("learn", table, "--target", "y", "--json")

@@ -22,7 +22,7 @@ def decided(learned, frame):
 @pytest.mark.parametrize("method", METHODS)
 def test_the_written_base_decides_as_the_learner_counted(method, messy):
     frame = messy(400, 1)
-    learned = learn_rules(frame, "kind", method)
+    learned = learn_rules(frame, "kind", method, max_conditions=5 if method == "cls" else None)
     examples, clauses = learned.examples, learned.rules.clauses
     expected = [examples.target.values[label] for label in learned.rules.labels(examples)]
     assert decided(learned, frame) == expected
@@ -74,6 +74,12 @@ def test_unpruned_methods_fit_parity_exactly(method, settings):
     learned = learn_rules(frame, "odd", method, **settings)
     assert decided(learned, frame) == frame["odd"].to_list()
     assert sum(clause.counts.sum() for clause in learned.rules.clauses) == 32
+
+
+def test_a_cover_with_no_gap_has_no_last_rule():
+    learned = learn_rules(pl.DataFrame({"x": [1, 2, 3, 4], "y": [0, 0, 1, 1]}), "y", "aq")
+    assert [bool(clause.conditions) for clause in learned.rules.clauses] == [True, True]
+    assert None not in decided(learned, pl.DataFrame({"x": [None, -9.0, 2.5, 9.0]}))
 
 
 def entropy_after(labels, sides):

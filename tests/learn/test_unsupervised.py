@@ -30,7 +30,7 @@ def test_associations_are_those_that_counting_finds():
         if count(*given, then) >= 8
         and sureness(given, then) >= 0.7
         and all(
-            sureness(fewer, then) < sureness(given, then)
+            sureness(fewer, then) < sureness(given, then) - 0.01
             for less in range(size)
             for fewer in combinations(given, less)
         )
@@ -41,6 +41,12 @@ def test_associations_are_those_that_counting_finds():
         (*text, rule.support) for text, rule in zip(texts, found.rules, strict=True)
     } == expected
     assert len(expected) > 10
+
+
+def test_numbers_are_cut_near_their_quartiles():
+    pay = np.exp(np.linspace(5, 12, 400))
+    cuts = associations(pl.DataFrame({"pay": pay, "rich": pay > 5000})).examples.attributes[0].cuts
+    assert [np.mean(pay <= cut) for cut in cuts] == pytest.approx([0.25, 0.5, 0.75], abs=0.025)
 
 
 @pytest.mark.parametrize("by", ["kmeans", "hierarchical"])

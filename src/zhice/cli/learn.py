@@ -88,7 +88,7 @@ class _Report:
 
     def warn(self, notes: Sequence[Note]) -> None:
         for note in notes:
-            mend = " with --ignore" if note.code == "giveaway" else ""
+            mend = " with --ignore" if note.code in ("giveaway", "counter") else ""
             common.note(f"warning: {note.message}{mend}")
         self.data["notes"] = [note._asdict() for note in notes]
 

@@ -163,7 +163,7 @@ def encode_columns(
             cuts = _cuts(numbers, bins, whole=kind == "date")
             padded = np.append(cuts, np.full(256 - len(cuts), np.inf))
             if len(numbers) > _SAMPLED:
-                _BINS.compiled(np.require(numbers, requirements="CW"), padded, codes[place])
+                _BINS.compiled(np.require(numbers, requirements=["C", "W"]), padded, codes[place])
             else:
                 codes[place] = np.where(np.isnan(numbers), 0, padded.searchsorted(numbers) + 1)
         else:
@@ -200,11 +200,17 @@ def _categories(column: pl.Series, values: Sequence[Value]) -> tuple[tuple[Value
 def _cuts(numbers: Array, bins: int, *, whole: bool) -> tuple[float, ...]:
     """A round number between each two neighbours, or within each of `bins` equal shares."""
     if len(numbers) > _SAMPLED:
-        ends = [np.fmin.reduce(numbers), np.fmax.reduce(numbers)]
         picks = np.random.default_rng(0).integers(len(numbers), size=_SAMPLED)
-        numbers = np.append(numbers[picks], ends)
+        numbers = np.append(numbers[picks], [np.fmin.reduce(numbers), np.fmax.reduce(numbers)])
     known = np.sort(numbers[~np.isnan(numbers)])
     marks = np.unique(known)
+    if bins < min(len(marks), MOST_VALUES):  # A few bands: each cut stays near its quantile.
+        near = [
+            np.quantile(known, np.arange(1, bins) / bins + shift, method="lower")
+            for shift in (-0.02, 0.02)
+        ]
+        ends = sorted({roundest(*pair) for pair in np.transpose(near).tolist()} - {marks[-1]})
+        return tuple(sorted({float(floor(cut)) if whole else cut for cut in ends}))
     if len(marks) > bins:
         # Shares of the rows and of the distinct values, so that a common value hides no others.
         shares = np.linspace(0, 1, bins // 2 + 1)

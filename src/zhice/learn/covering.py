@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from zhice.errors import LimitError
@@ -15,7 +17,7 @@ from zhice.learn.writing import describe
 MOST_RULES = 5000
 
 
-def _excluded(seed: int, negative: int, size: int, ordered: bool) -> tuple[int, int]:
+def _excluded(seed: Any, negative: Any, size: int, ordered: bool) -> tuple[int, int]:
     """The range of codes to give up, so as to keep the seed and lose the negative example."""
     if not (ordered and negative):
         return negative, negative + 1

@@ -103,7 +103,7 @@ class _Unfolding:
                 "the proof is too long for one rule; name more relations as operational"
             )
 
-        def apart(expr: Any) -> Expr:
+        def apart(expr: Any) -> Any:
             return _replaced(expr, lambda variable: Variable(f"{variable.name} {step}"))
 
         written = {condition.source: condition for condition in clause.body}

@@ -18,6 +18,7 @@ from zhice.learn.fitting import read_table
 from zhice.learn.screening import Note, usable
 
 MOST_SETS = 500_000
+_SURER = 0.01  # The confidence that a further condition must add.
 _BANDS = 4  # Into which a column of numbers is cut.
 
 Item = tuple[int, int]  # An attribute's place, and the set of its one code.
@@ -117,7 +118,7 @@ def _rules(counts: dict[tuple[Item, ...], int], least: float) -> Iterator[Associ
         for at, then in enumerate(items if len(items) > 1 else ()):
             given = items[:at] + items[at + 1 :]
             if (confidence := count / counts[given]) >= least and all(
-                counts[tuple(sorted((*fewer, then)))] / counts[fewer] < confidence
+                counts[tuple(sorted((*fewer, then)))] / counts[fewer] < confidence - _SURER
                 for size in reversed(range(len(given)))
                 for fewer in combinations(given, size)
             ):

@@ -165,6 +165,8 @@ class _OneClass:
             places = as_places(members, len(growing))
             share = min(2 / 3, _GROWN_ON / max(1, rows.bit_count()))
             size = ceil(len(places) * share)
+            if share < 2 / 3 and size:  # A few of many are drawn sooner than all are shuffled.
+                places = places[self.random.integers(len(places), size=size)]
             self.random.shuffle(places)
             growing[places[:size]] = True
         return (chosen := as_bits(growing)), rows ^ chosen
@@ -231,9 +233,10 @@ def decision_list(examples: Examples, settings: Settings) -> RuleList:
     for label in np.argsort(examples.class_counts, kind="stable")[:-1].tolist():
         if examples.attributes:
             learned = _OneClass(examples, label, left, settings).learn()
-            rules += (found := [joined(rule.tests) for rule in learned])
             left &= ~_union(learned)
-            for conditions in found if settings.observe else ():
-                text = f"{examples.target.values[label]}: {describe(examples, conditions)}"
-                settings.observe(Step(text))
+            for rule in learned:
+                rules.append(joined(rule.tests))
+                if settings.observe:
+                    text = f"{examples.target.values[label]}: {describe(examples, rules[-1])}"
+                    settings.observe(Step(text))
     return RuleList("list", listed(examples, rules, settings))

@@ -66,9 +66,9 @@ def correspond(source: Iterable[Fact], target: Iterable[Fact]) -> Correspondence
         alike.setdefault(_shape(fact), []).append(list(things_in(fact)))
     # For each fact that can still be carried: its weight, and each way in which it can be.
     open_facts = [
-        (weight(fact), [list(zip(things_in(fact), way, strict=True)) for way in ways])
+        (weight(fact), [list(zip(things_in(fact), way, strict=True)) for way in others])
         for fact in source
-        if (ways := alike.get(_shape(fact)))
+        if (others := alike.get(_shape(fact)))
     ]
     best, most = dict[str, str](), 0
     stack = [(sum(worth for worth, _ in open_facts), 0, best, open_facts)]

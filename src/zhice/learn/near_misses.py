@@ -145,7 +145,8 @@ def learn_structure(
     verdicts = {scene: BOOLEANS.get(fold(str(verdict))) for scene, verdict in rows.pop("example")}
     if None in verdicts.values() or not next(iter(verdicts.values()), False):
         raise ZhiceError("each example is yes or no, and the first must be a yes")
-    parents, scenes = dict(rows.pop("subclass", ())), {name: Scene() for name in verdicts}
+    parents: dict[str, str] = dict(rows.pop("subclass", ()))
+    scenes = {name: Scene() for name in verdicts}
     for name, part, kind in rows.pop("kind"):
         scenes.get(name, Scene()).kinds[show_cell(part)] = kind
     for relation, found in rows.items():

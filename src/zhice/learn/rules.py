@@ -15,6 +15,8 @@ from zhice.learn.coding import Array, Examples, as_flags
 if TYPE_CHECKING:
     from zhice.learn.trees import Node
 
+_MOST_REGIONS = 2000
+
 Conditions = Mapping[int, int]  # From an attribute's place to the set of codes that it may have.
 
 
@@ -92,7 +94,25 @@ def listed(examples: Examples, rules: Sequence[Conditions], settings: Settings) 
         keep = max(settings.max_rules - 1, len(rest) * 3 // 4)
         kept = np.sort(np.argsort(np.negative(worth), kind="stable")[:keep])
         clauses = _counted(examples, [rest[at].conditions for at in kept], settings.min_rows)
-    return clauses
+    *rest, last = clauses
+    is_needed = last.counts.any() or _may_leave_gap(examples, [c.conditions for c in rest])
+    return clauses if is_needed else rest
+
+
+def _may_leave_gap(examples: Examples, rules: list[Conditions]) -> bool:
+    """Whether some case, seen or not, meets none of the rules. A long search ends as a yes."""
+    stack = [([attribute.everything for attribute in examples.attributes], rules)]
+    for _ in range(_MOST_REGIONS):
+        if not stack:
+            return False
+        region, rules = stack.pop()
+        if not (rules := [r for r in rules if all(region[a] & r[a] for a in r)]):
+            break
+        tests = min(([(a, r[a]) for a in r if region[a] & ~r[a]] for r in rules), key=len)
+        for a, allowed in tests[:1]:
+            parts = region[a] & allowed, region[a] & ~allowed
+            stack += [([*region[:a], part, *region[a + 1 :]], rules) for part in parts]
+    return True
 
 
 def _counted(examples: Examples, rules: Sequence[Conditions], fewest: int) -> list[Clause]:

@@ -14,12 +14,15 @@ from zhice.learn.coding import Array, Examples
 from zhice.tables import Domain, show_cell
 from zhice.tables.inferring import Inferred
 
-_NAMED_AS_KEY = re.compile(r"(?i:(^|[\W_])(id|key|uuid|index)|^no\.?)$|[a-z]I[dD]$|[编序学工单]号$")
+_NAMED_AS_KEY = re.compile(
+    r"(?i:(^|[\W_])(id|key|index|no\.?|nr|number|code)|^column_1|^unnamed.*|^(#|row|serial))$"
+    r"|[a-z]I[dD]$|号$"
+)
 _ENOUGH = 20  # In fewer rows, a column may well separate the classes by chance.
 
 
 class Note(NamedTuple):
-    """`code` is "bad-row", "no-target", "identifier", "giveaway" or "contradiction"."""
+    """`code` is "bad-row", "no-target", "identifier", "counter", "giveaway" or "contradiction"."""
 
     code: str
     message: str
@@ -62,6 +65,10 @@ def usable(table: Inferred, target: str | None) -> tuple[Inferred, Array, list[N
     ]
     for name in keys:
         notes.append(Note("identifier", f"left out {name}: it is an identifier, new in each row"))
+    for column in frame.drop(keys):
+        if column.name != target and _counts_rows(column):  # It may yet be a measure, such as age.
+            text = f"{column.name} goes up by one in each row. If it is an identifier, leave it out"
+            notes.append(Note("counter", text))
     domains = {name: domain for name, domain in table.domains.items() if name not in keys}
     if not domains.keys() - {target}:
         text = "there is no column to learn from"
@@ -70,29 +77,19 @@ def usable(table: Inferred, target: str | None) -> tuple[Inferred, Array, list[N
 
 
 def identifies(column: pl.Series, domain: Domain) -> bool:
-    """Text that hardly repeats; or whole numbers that count the rows, or are named as a key."""
+    """Text that hardly repeats; or whole numbers that hardly do, and are named as a key."""
     rows, is_named = column.count(), bool(_NAMED_AS_KEY.search(column.name.strip()))
     if rows < (3 if is_named else 8):
         return False
     if not domain.numeric:
         return len(domain.values) > 0.9 * rows and column.drop_nulls().n_unique() > 0.9 * rows
-    if not (column.head(100) % 1 == 0).all():
+    return is_named and (column.head(100) % 1 == 0).all() and column.n_unique() > 0.9 * rows
+
+
+def _counts_rows(column: pl.Series) -> bool:
+    if len(column) < _ENOUGH or not column.dtype.is_numeric() or column.has_nulls():
         return False
-    if is_named:
-        return column.n_unique() > 0.9 * rows
-    return (
-        rows >= _ENOUGH
-        and column[0] in (0, 1)
-        and _is_unnamed(column)
-        and (column.diff() == 1).all()
-    )
-
-
-def _is_unnamed(column: pl.Series) -> bool:
-    """A count of the rows has such a header. Under another, such as `age`, it may be a measure."""
-    return bool(
-        re.fullmatch(r"(?i)column_\d+|unnamed.*|#|(row|case|record|serial|nr|num).*", column.name)
-    )
+    return bool(column[-1] - column[0] == len(column) - 1) and (column.diff() == 1).all()
 
 
 def giveaways(examples: Examples) -> Iterator[Note]:
@@ -105,7 +102,7 @@ def giveaways(examples: Examples) -> Iterator[Note]:
             counts = counts[counts.any(axis=1)]
             groups = len(counts)
             if attribute.ordered:
-                groups = 1 + np.count_nonzero(np.diff(counts.argmax(axis=1)))
+                groups = 1 + int(np.count_nonzero(np.diff(counts.argmax(axis=1))))
             wrong = counts.sum() - counts.max(axis=1).sum()
             minority = counts.sum() - counts.sum(axis=0).max()
             if wrong > 0.02 * minority or groups > max(classes, counts.sum() / 10):

@@ -14,7 +14,7 @@ _X_LOG_X = np.arange(4096) * np.log2(np.maximum(np.arange(4096), 1))
 
 
 def x_log_x(count: int) -> float:
-    return _X_LOG_X[count] if count < len(_X_LOG_X) else count * log2(count)  # type: ignore[no-any-return]
+    return _X_LOG_X[count] if count < len(_X_LOG_X) else count * log2(count)
 
 
 def total(counts: Array) -> int:

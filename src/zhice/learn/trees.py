@@ -9,7 +9,6 @@ from heapq import heapify, heappop, heappush
 from math import log2, sqrt
 from operator import add
 from statistics import NormalDist
-from typing import NamedTuple
 
 import numpy as np
 
@@ -75,7 +74,8 @@ class Node:
         return found
 
 
-class Grower(NamedTuple):
+@dataclass(frozen=True)
+class Grower:
     """A method. A `grouped` tree parts a column's values into two sets, not one branch each."""
 
     name: str
