@@ -100,3 +100,10 @@ def test_rows_of_tables_are_axioms_and_frames_are_named_as_left_out(cli, write):
     mates = write("mates.csv", "a,b\nzhang,li\n")
     run = cli("prove", base, "--facts", f"mate={mates}")
     assert run.status == 0 and "row 1 of mate" in run.out and "the frame at line 4" in run.err
+
+
+def test_a_verdict_names_the_rule_that_it_could_not_use(cli, write):
+    base = "input a: bool\noutput b: bool\nrule unless: if not a then b\n"
+    run = cli("prove", write("a.kb", base + "goal g: a or b\ngoal g: b -> b"), "--goal", "g")
+    assert run.status == 1 and "status GaveUp" in run.out and "status Theorem" in run.out
+    assert "it may depend on rule unless" in run.out

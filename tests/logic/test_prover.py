@@ -1,4 +1,5 @@
 import gc
+import subprocess
 import sys
 
 import pytest
@@ -206,7 +207,7 @@ def test_facts_and_rules_without_not_are_axioms():
     rows = {"mate": [("li", "wu")], "at": [("he", 302.0)]}
     question, goal = logic.problems_in(statements, facts=rows, notice=notices.append)
     assert answers(prove(question)) == [f"who = {x}" for x in ("at", "he", "li", "wu", "zhang")]
-    assert prove(goal).status == Status.COUNTER_SATISFIABLE
+    assert prove(goal).status == Status.GAVE_UP
     assert len(notices) == 1 and "rule absent" in notices[0]
 
 
@@ -233,7 +234,68 @@ def test_a_misspelled_strategy(problem):
         prove(problem("goal: P"), strategy="liner")
 
 
-def test_the_interpreter_is_left_as_it_was(problem):
+def test_the_interpreter_is_left_as_it_was(problem, monkeypatch):
+    monkeypatch.setattr("zhice.logic.limits.active_count", lambda: 1)
     before = sys.getrecursionlimit(), gc.isenabled()
     prove(problem(*ALL_FOUR))
     assert (sys.getrecursionlimit(), gc.isenabled()) == before
+
+
+BESIDE_A_DEEP_THREAD = """
+import gc, threading
+from zhice.logic.limits import deep
+down, go_on = threading.Event(), threading.Event()
+def descend(depth):
+    if depth == 3000:
+        down.set(), go_on.wait()
+    return depth < 3010 and descend(depth + 1)
+with deep():
+    threading.Thread(target=descend, args=[0]).start(), down.wait()
+with deep():
+    print(gc.isenabled())
+go_on.set()
+"""
+
+
+def test_other_threads_keep_their_stack_and_their_collector():
+    command = [sys.executable, "-c", BESIDE_A_DEEP_THREAD]
+    run = subprocess.run(command, capture_output=True, text=True, timeout=60, check=False)
+    assert (run.returncode, run.stdout, run.stderr) == (0, "True\n", "")
+
+
+ADULTS = (
+    "relation age(person, years)\nrelation adult(person)\nfact age(li, 30)\n"
+    "rule grown: if age(?p, ?n) and ?n >= 18 then adult(?p)"
+)
+
+
+@pytest.mark.parametrize(
+    ("base", "goal"),
+    [
+        (ADULTS, "adult(li)"),
+        (f"{ADULTS}\naxiom: forall x (adult(x) -> Votes(x))", "Votes(li)"),
+        ("input a, b: bool\nlet c = a and b\noutput d: bool\nrule: if c then d", "a and b -> d"),
+        ("input a: bool\noutput risk: one of lo, hi\nrule: if a then risk is hi", "a -> risk = hi"),
+        ("frame bird\n  legs = 2\nframe tweety isa bird", "legs(tweety, 2)"),
+        ("relation suspect(device): certainty\nfact suspect(a) cf 1", "suspect(a)"),
+    ],
+)
+def test_what_is_left_out_may_prove_the_goal(problem, base, goal):
+    assert prove(problem(base, f"goal: {goal}")).status == Status.GAVE_UP
+
+
+def test_what_is_left_out_matters_only_where_it_concludes_something(problem):
+    assert prove(problem(ADULTS, "goal: age(wu, 30)")).status == Status.COUNTER_SATISFIABLE
+    assert prove(problem(ADULTS, "question: age(?p, 30)")).all_answers
+    some = prove(problem(ADULTS, "fact adult(wu)", "question: adult(?p)"))
+    assert (answers(some), some.all_answers) == (["p = wu"], False)
+
+
+def test_constants_are_those_that_a_query_sees(problem):
+    person = "axiom: Cleared(110101199003071234)"
+    assert prove(problem(person, "goal: Cleared(110101199003071235)")).model
+    assert prove(problem(person, "goal: Cleared(110101199003071234)")).proof
+    assert prove(problem("axiom: P(2)", "goal: P(2.0)")).proof
+    rooms = 'relation at(who, room: text)\nfact at(li, "007")'
+    assert prove(problem(rooms, "goal: at(li, 007) and at(who = li, room = 007)")).proof
+    assert prove(problem(rooms, "goal: at(li, 7)")).model

@@ -79,3 +79,10 @@ def test_a_derivation_reads_back(problem):
     text = show_tstp(result.proof)
     assert text.isascii() and "bind(" in text
     assert prove(parse_tptp(text)).proof
+
+
+@pytest.mark.parametrize(
+    ("a", "b"), [("1.0", "1.00"), ("1/2", "2/4"), ("-0", "0"), ("1e2", "100.0")]
+)
+def test_two_spellings_of_a_number_are_not_distinct(a, b):
+    assert prove(parse_tptp(f"fof(g, conjecture, {a} = {b} & {a} != 7).")).status == Status.THEOREM

@@ -118,11 +118,11 @@ def _problems(args: Namespace) -> list[Problem]:
         raise ZhiceError(f"{args.kb} has no axiom, goal or question, so there is nothing to prove")
     if not args.goal:
         return problems
-    named = {p.goal.name.removeprefix(f"{p.goal.role} "): p for p in problems if p.goal}
-    if args.goal not in named:
-        hint = did_you_mean(args.goal, named, "name one as in 'goal NAME: FORMULA'")
+    names = [p.goal.name.removeprefix(f"{p.goal.role} ") if p.goal else "" for p in problems]
+    if args.goal not in names:
+        hint = did_you_mean(args.goal, names, "name one as in 'goal NAME: FORMULA'")
         raise ZhiceError(f"{args.kb} has no goal called {args.goal!r}; {hint}")
-    return [named[args.goal]]
+    return [problem for problem, name in zip(problems, names, strict=True) if name == args.goal]
 
 
 def _working(problem: Problem, args: Namespace) -> Iterator[object]:

@@ -122,10 +122,14 @@ class Given(NamedTuple):
 
 
 class Problem(NamedTuple):
-    """Axioms, and at most one goal. With none, the task is to find whether they are consistent."""
+    """Axioms, and at most one goal. With none, the task is to find whether they are consistent.
+
+    `left_out` names knowledge that bears on the problem, but that logic cannot state.
+    """
 
     axioms: Sequence[Given]
     goal: Given | None = None
+    left_out: Sequence[str] = ()
 
     @property
     def givens(self) -> Sequence[Given]:

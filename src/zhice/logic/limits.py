@@ -6,7 +6,7 @@ import gc
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from threading import Lock
+from threading import active_count
 
 from zhice.errors import LimitError
 
@@ -14,27 +14,25 @@ MAX_NESTING = 1_000
 MAX_CLAUSE_SIZE = 4_000
 
 _FRAMES = 10 * MAX_NESTING
-_lock = Lock()
-_saved: list[tuple[int, bool]] = []
 
 
 @contextmanager
 def deep() -> Iterator[None]:
     """Make room to recurse over terms, and pause the cycle collector, as terms have no cycles.
 
-    Both settings belong to the process, so the last thread to leave puts them back.
+    Both settings belong to the process. So beside other threads the collector goes on, and the
+    room stays: Python aborts if the limit drops far below the depth that any thread has reached.
     """
-    with _lock:
-        _saved.append((sys.getrecursionlimit(), gc.isenabled()))
-        sys.setrecursionlimit(max(_FRAMES, sys.getrecursionlimit()))
+    frames, pause = sys.getrecursionlimit(), gc.isenabled() and active_count() == 1
+    sys.setrecursionlimit(max(_FRAMES, frames))
+    if pause:
         gc.disable()
     try:
         yield
     except RecursionError:
         raise LimitError(f"a term nests deeper than the limit of {MAX_NESTING:,}") from None
     finally:
-        with _lock:
-            frames, collecting = _saved.pop()
+        if active_count() == 1:
             sys.setrecursionlimit(frames)
-            if collecting:
-                gc.enable()
+        if pause:
+            gc.enable()

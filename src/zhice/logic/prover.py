@@ -152,7 +152,9 @@ class _Attempt:
         if isinstance(outcome, Stop):
             return Result(_STOPS.get(outcome, Status.GAVE_UP), generated=race.generated)
         engine, finding = outcome
-        if not isinstance(finding, Clause):
+        if not isinstance(finding, Clause) and self.problem.left_out:
+            result = Result(Status.GAVE_UP, engine.name)
+        elif not isinstance(finding, Clause):
             status = Status.COUNTER_SATISFIABLE if self.goal else Status.SATISFIABLE
             result = Result(status, engine.name, model=self._small_model(engine, finding))
         elif finding.literals:
@@ -224,7 +226,8 @@ class _Attempt:
             outcome = race.next(self._a_little_longer())
             new = outcome if isinstance(outcome, Stop) else outcome[1]
         answers = sorted(found.values(), key=lambda answer: len(answer.choices))[:wanted]
-        complete = not names or (isinstance(new, Saturated) and len(answers) == len(found))
+        saturated = isinstance(new, Saturated) and not self.problem.left_out
+        complete = not names or (saturated and len(answers) == len(found))
         return Result(Status.THEOREM, engine.name, answers[0].proof, None, answers, complete)
 
     def _small_model(self, engine: Engine, finding: Model | Saturated) -> Model | None:

@@ -29,8 +29,11 @@ def verdict(problem: Problem, result: Result) -> str:
     lines = []
     if goal := problem.goal:
         lines.append(f"{goal.name}: {show_formula(goal.formula)}")
+    if result.status == Status.GAVE_UP and problem.left_out:
+        unused = listing(problem.left_out, most=4)
+        return "\n".join([*lines, f"Not known: it may depend on {unused}, which cannot be used."])
     if result.proof:
-        detail = listing(given.name for given in result.proof.uses)
+        detail = listing(dict.fromkeys(given.name for given in result.proof.uses))
     elif result.model:
         detail = "in a model of the axioms it is false" if goal else "they have a model"
     else:
@@ -58,6 +61,7 @@ def to_dict(problem: Problem, result: Result) -> dict[str, Any]:
         "model": result.model.to_dict() if result.model else None,
         "answers": answers,
         "all_answers": result.all_answers,
+        "left_out": list(problem.left_out),
         "generated": result.generated,
         "seconds": round(result.seconds, 3),
     }

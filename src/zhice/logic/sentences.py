@@ -9,7 +9,7 @@ from zhice.errors import Diagnostic, KnowledgeError, Source, Span, did_you_mean,
 from zhice.language import parse_expression, show
 from zhice.language import syntax as tree
 from zhice.language.formulas import Sentence
-from zhice.language.frames import Frame
+from zhice.language.frames import Frame, Partition, Script
 from zhice.language.printer import show_number
 from zhice.language.relations import Fact, Relation
 from zhice.logic.formulas import (
@@ -27,7 +27,7 @@ from zhice.logic.formulas import (
     closed,
     joined,
 )
-from zhice.logic.terms import EQUALS, Term
+from zhice.logic.terms import EQUALS, Term, subterms
 
 _USUAL_VARIABLES = frozenset("xyz")
 
@@ -62,7 +62,7 @@ def problems_in(
     axioms: list[Given] = []
     goals: list[Given] = []
     errors: list[Diagnostic] = []
-    left_out: list[str] = []
+    left_out: dict[tree.Statement, str] = {}
     for statement in statements:
         try:
             if given := translator.given(statement):
@@ -71,7 +71,7 @@ def problems_in(
             if isinstance(statement, Sentence):
                 errors += error.diagnostics
             else:
-                left_out.append(f"{_label(statement)} ({error.diagnostics[0].message})")
+                left_out[statement] = f"{_label(statement)} ({error.diagnostics[0].message})"
     if errors:
         raise KnowledgeError(errors)
     for name, rows in (facts or {}).items():
@@ -79,10 +79,39 @@ def problems_in(
             axioms += [translator.row(name, row, number) for number, row in enumerate(rows, 1)]
     if notice:
         if left_out:
-            notice(f"not used as axioms: {listing(left_out, most=4)}")
+            notice(f"not used as axioms: {listing(left_out.values(), most=4)}")
         for message in (*translator.warnings.values(), *_unheard_of(axioms, goals)):
             notice(message)
-    return [Problem(axioms, goal) for goal in goals] or [Problem(axioms)]
+    shared = _symbols(axioms) if left_out else set()
+
+    def problem(*goal: Given) -> Problem:
+        spoken_of = shared | _symbols(goal)
+        missed = [_label(s) for s in left_out if not spoken_of.isdisjoint(_concluded(s))]
+        return Problem(axioms, *goal, left_out=missed)
+
+    return [problem(goal) for goal in goals] or [problem()]
+
+
+def _symbols(givens: Iterable[Given]) -> set[str]:
+    inside = subterms(atom for given in givens for atom in atoms_in(given.formula))
+    return {term[0].rstrip("\0") for term in inside if type(term) is tuple}
+
+
+def _concluded(statement: tree.Statement) -> list[str]:
+    """The names that a statement says something of. A production only changes what is stated."""
+    match statement:
+        case tree.Rule(effects=effects):
+            return [e.target.name for e in effects if e.verb not in ("add", "remove")]
+        case Fact(atom):
+            return [atom.name]
+        case Frame(link=link, slots=slots):
+            return [link, *(slot.name for slot in slots)]
+        case Script(name, scenes=scenes):
+            return [name.name, *(scene.name for scene in scenes)]
+        case Partition(formula=formula):
+            return [part.name for part in tree.walk(formula) if isinstance(part, tree.Call)]
+    assert isinstance(statement, tree.Let | Relation)
+    return [statement.name.name]
 
 
 def _label(statement: tree.Statement) -> str:
@@ -119,6 +148,9 @@ class _Translator:
         self.warnings: dict[str, str] = {}
         relations = [s for s in statements if isinstance(s, Relation)]
         self.columns = {r.name.name: [column.name for column in r.columns] for r in relations}
+        self.texts = {
+            (r.name.name, c.name) for r in relations for c in r.columns if c.kind == "text"
+        }
         self.graded = {r.name.name for r in relations if r.kind == "certainty"}
         declarations = [s for s in statements if isinstance(s, tree.Declaration)]
         self.graded |= {name.name for d in declarations if d.kind != "bool" for name in d.names}
@@ -135,8 +167,12 @@ class _Translator:
         elif isinstance(statement, tree.Rule):
             conclusion = joined("and", map(self.effect, statement.effects))
             formula = Join("->", (self.formula(statement.condition, set()), conclusion))
-        elif isinstance(statement, Frame):
+        elif isinstance(statement, Relation) and statement.kind == "certainty":
+            raise _refusal(statement.span, "its facts are graded")
+        elif isinstance(statement, Frame) or (isinstance(statement, Relation) and statement.kind):
             raise _refusal(statement.span, "what it inherits can be overridden")
+        elif isinstance(statement, tree.Let | Partition | Script):
+            raise _refusal(statement.span, "it is not a fact or a rule")
         else:
             return None
         if self._role == "question":
@@ -199,6 +235,8 @@ class _Translator:
                 return next(self._blanks)
             case tree.Variable(name):  # Where quantifiers may bind names, ?x differs from x.
                 return name if self._role == "rule" else f"?{name}"
+            case tree.Literal(_, spelled) if spelled.removeprefix("-").isdecimal():
+                return self.constant(int(spelled))  # A float would merge long identifiers.
             case tree.Literal(value) | tree.Word(value):
                 return self.constant(value)
             case tree.Name(name) | tree.Call(name):
@@ -242,14 +280,20 @@ class _Translator:
         columns = self.columns.get(call.name, [])
         placed: list[Term] = []
         named: dict[str, Term] = {}
+
+        def cell(column: str, value: tree.Expr) -> Term:
+            if isinstance(value, tree.Literal) and (call.name, column) in self.texts:
+                return self.constant(value.spelled or str(value.value))
+            return self.term(value, scope)
+
         for arg in call.args:
             match arg:
                 case tree.Apply("=", (tree.Name(column), value)) if (
                     column in columns[len(placed) :]
                 ):
-                    named[column] = self.term(value, scope)
+                    named[column] = cell(column, value)
                 case _:
-                    placed.append(self.term(arg, scope))
+                    placed.append(cell(next(iter(columns[len(placed) :]), ""), arg))
         rest = columns[len(placed) :] if named else []
         if self._role != "rule" and (absent := [c for c in rest if c not in named]):
             raise _refusal(call.span, f"{call.name} needs a value for {listing(absent)}")

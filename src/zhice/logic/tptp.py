@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Iterator
+from decimal import Decimal
+from fractions import Fraction
 from itertools import combinations, islice
 from os import PathLike
 from pathlib import Path
@@ -67,14 +69,14 @@ def load_tptp(
 @deep()
 def parse_tptp(text: str, *, name: str = "<text>") -> Problem:
     """A problem from its text. Several conjectures make one goal: that they all hold."""
-    signature, distinct = Signature(), dict[Compound, None]()
+    signature, distinct = Signature(), dict[object, Compound]()
     reader = _Reader(Source(name, plain_lines(text)), signature, distinct, (Path(name).resolve(),))
     given = list(reader.formulas())
     axioms = [each for each in given if each.role in ("axiom", "denial")]
     if any(atom[0] == EQUALS for each in given for atom in atoms_in(each.formula)):
         if len(distinct) > MAX_DISTINCT:
             raise LimitError(f"{name} has more than {MAX_DISTINCT} numbers and distinct objects")
-        pairs = enumerate(combinations(distinct, 2), 1)
+        pairs = enumerate(combinations(distinct.values(), 2), 1)
         axioms += [Given(f"distinct_{n}", Not(Atom((EQUALS, *pair)))) for n, pair in pairs]
     goals = [each for each in given if each.role in ("goal", "question")]
     if len(goals) > 1:
@@ -87,12 +89,21 @@ def _unquoted(word: str) -> str:
     return re.sub(r"\\(.)", r"\1", word[1:-1]) if word[0] == "'" else word
 
 
+def _value(word: str) -> object:
+    """Equal for two spellings of one number. Integers, rationals and reals are kept apart."""
+    try:
+        kind = "rational" if "/" in word else "integer" if word.lstrip("+-").isdigit() else "real"
+        return kind, Fraction(word) if "/" in word else Decimal(word)
+    except (ValueError, ArithmeticError):
+        return word
+
+
 class _Reader:
     def __init__(
         self,
         source: Source,
         signature: Signature,
-        distinct: dict[Compound, None],
+        distinct: dict[object, Compound],
         including: tuple[Path, ...],
     ) -> None:
         self.source, self.signature = source, signature
@@ -255,6 +266,5 @@ class _Reader:
             return word
         if word[0] in '"+-0123456789' and not args:
             constant = (self.signature.symbol(word.removeprefix("+"), "distinct", 0),)
-            self.distinct[constant] = None
-            return constant
+            return self.distinct.setdefault(_value(word), constant)
         return (self.signature.symbol(_unquoted(word), "function", len(args)), *args)
