@@ -63,9 +63,24 @@ def test_a_tour_of_points_or_of_a_square_table(cli, write, table, length):
     assert answer(cli, "salesman", write("t.csv", table))["cost"] == length
 
 
-def test_places_that_differ_only_in_case_are_pointed_out(cli, write):
-    run = cli("search", "salesman", write("r.csv", ROADS + "d,A,1\n"))
-    assert "'D' and 'd' are taken as different places" in run.err
+def test_places_that_look_alike_are_two_only_on_request(cli, write):
+    words = "route", write("r.csv", ROADS + "d,A,1\n"), "--from", "A", "--to", "D"
+    run = cli("search", *words)
+    assert run.status == 2 and "'D' and 'd' look like one place" in run.err
+    assert answer(cli, *words, "--exact-names")["cost"] == 4.5
+
+
+@pytest.mark.parametrize("table", [ROADS + "B,A,9\n", "from,to,cost,One-way\nD,A,1,yes\n"])
+def test_signs_of_one_way_roads_are_pointed_out(cli, write, table):
+    words = "search", "route", write("r.csv", table), "--from", "A", "--to", "D"
+    assert "see --directed" in cli(*words).err and not cli(*words, "--directed").err
+
+
+@pytest.mark.parametrize(("estimate", "warned"), [(1.5, False), (9, True)])
+def test_estimates_that_may_mislead_are_pointed_out(cli, write, estimate, warned):
+    words = "route", write("r.csv", ROADS), "--from", "A", "--to", "D", "--estimates"
+    run = cli("search", *words, write("h.csv", f"town,h\nB,{estimate}\n"))
+    assert ("may not be the cheapest" in run.err) == warned
 
 
 def test_estimates_are_checked(cli, write):
@@ -81,6 +96,10 @@ def test_estimates_are_checked(cli, write):
         (ROADS.replace(",2\n", ",\n"), "row 2 under the header: cost is empty"),
         (ROADS.partition("\n")[2], "has no header"),
         ("from,to,km,minutes\nA,D,1,2\n", "--columns"),
+        ("id,from,to\n7,A,D\n", "--columns"),
+        ("from,to,ID\nA,D,7\n", "--columns"),
+        (",A,B,D\nA,0,2,0\nB,2,0,3\nD,0,3,0\n", "the 0 from A to D may mean no road"),
+        ("from,to,cost\nA,2.0,1\n2,D,1\n", "look like one place"),
         ("from,to,cost\n", "has no rows"),
         (ROADS.replace("A", "Ab"), "there is no place 'A'"),
     ],

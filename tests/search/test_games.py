@@ -16,6 +16,8 @@ def naive(game):
         if (result := game.result(position)) is not None:
             return result * (WIN - ply)
         children = list(game.moves(position)) if depth else []
+        if not depth and ply == 1 and -1 in map(game.result, game.moves(position)):
+            return WIN - 2
         if not children:
             return game.evaluate(position) if game.evaluate else 0
         return max(-value(child, depth - 1, ply + 1) for child in children)
@@ -68,7 +70,7 @@ def test_symmetries_and_ordering_save_work():
     assert runs[0].nodes < runs[1].nodes < runs[2].nodes
 
 
-@pytest.mark.parametrize("depth", [2, 3, 4, 6])
+@pytest.mark.parametrize("depth", [1, 2, 3, 4, 6])
 @pytest.mark.parametrize("ordering", [True, False])
 def test_a_player_wins_blocks_and_prefers_the_quicker_win(depth, ordering):
     for game, move in [
@@ -141,3 +143,10 @@ def test_published_connect_four_scores(public_data, name):
 def test_bad_games(game, message):
     with pytest.raises(ZhiceError, match=message):
         alpha_beta(game, depth=3)
+
+
+def test_one_ply_blocks_a_loss_whatever_the_evaluation_says():
+    moves = {"start": ["greedy", "block"], "greedy": ["on", "mate"], "block": ["on"]}
+    game = Game("start", moves.get, {"mate": -1}.get, lambda position: -(position == "greedy"))
+    assert alpha_beta(game, depth=1).move == minimax(game, depth=1).move == "block"
+    assert alpha_beta(game, budget=Budget(seconds=0)).move == "block"

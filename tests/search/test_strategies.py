@@ -251,3 +251,15 @@ def test_a_heuristic_is_tested_against_true_distances():
     assert len(kinds) == 3
     with pytest.raises(ZhiceError, match="at most 100 states"):
         search.check_heuristic(endless(), most_states=100)
+
+
+@pytest.mark.parametrize("strategy", ["astar", "ida-star"])
+def test_an_estimate_below_zero_at_the_goal_would_hide_the_cheapest_path(strategy):
+    roads = search.Roads([("a", "c", 5), ("a", "b", 1), ("b", "c", 1)])
+    with pytest.raises(ZhiceError, match="-50 for the goal c"):
+        search.solve(roads.problem("a", "c", {"c": -50}), strategy)
+
+
+@pytest.mark.parametrize("strategy", ["breadth-first", "depth-first", "iterative-deepening"])
+def test_of_parallel_roads_the_cheapest_is_taken(strategy):
+    assert search.solve(search.Roads([(1, 2, 9), (2, 1, 4)]).problem(1, 2), strategy).cost == 4

@@ -58,8 +58,7 @@ def run(args: Namespace) -> int:
     limits = budget(args) if args.depth or args.nodes else budget(args, seconds=_SECONDS)
     think = partial(search.minimax if args.minimax else search.alpha_beta, game, budget=limits)
     if not (args.best or args.json or args.tree or args.svg):
-        depth = 2 if args.depth == 1 else args.depth  # One ply cannot see a threat.
-        return _play(game, partial(think, depth=depth), not args.second)
+        return _play(game, partial(think, depth=args.depth), not args.second)
     decision = think(depth=args.depth, draw=bool(args.tree or args.svg))
     tree = decision.tree if args.tree else None
     if args.json:

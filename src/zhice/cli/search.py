@@ -50,6 +50,7 @@ def arguments(parser: ArgumentParser) -> None:
     add("--to", metavar="PLACE")
     add("--columns", metavar="FROM,TO,COST", help="which columns hold the roads")
     add("--directed", action="store_true", help="each road is one-way")
+    add("--exact-names", action="store_true", help="places such as a and A are different")
     add("--estimates", metavar="TABLE", type=Path, help="each place, and its estimate to the goal")
     add("--four-way", action="store_true", help="no diagonal steps on a grid")
     add("--scenarios", metavar="FILE", type=Path, help="check each route of a Moving AI .scen file")

@@ -53,17 +53,26 @@ def _ends(args: Namespace) -> tuple[str, str]:
 
 
 def _route(args: Namespace) -> Task:
-    from zhice.cli.search_tables import read_estimates, read_roads
+    from zhice.cli.search_tables import read_estimates, read_network
 
-    ends, graph = _ends(args), read_roads(path := Path(args.words[0]), args)
+    ends, graph = _ends(args), read_network(path := Path(args.words[0]), args)
     estimates = read_estimates(args.estimates, args) if args.estimates else None
-    return Task(graph.problem(*ends, estimates), files=[path, args.estimates])
+    problem = graph.problem(*ends, estimates)
+    if estimates and not args.check_heuristic:
+        # Estimates that are 0 at the goal, and fall by no more than each road costs, are safe.
+        h, roads = problem.heuristic, graph.onward.items()
+        if h(ends[1]) or any(
+            h(a) > (cost + h(b)) * (1 + 1e-9) for a, on in roads for b, cost in on
+        ):
+            risk = "the estimates are not consistent, so the route may not be the cheapest"
+            common.note(f"{args.estimates}: {risk}; see --check-heuristic")
+    return Task(problem, files=[path, args.estimates])
 
 
 def _salesman(args: Namespace) -> Task:
-    from zhice.cli.search_tables import read_roads
+    from zhice.cli.search_tables import read_network
 
-    graph = read_roads(path := Path(args.words[0]), args)
+    graph = read_network(path := Path(args.words[0]), args)
     return Task(graph.tour(getattr(args, "from")), files=[path])
 
 
@@ -104,7 +113,7 @@ class _Kind(NamedTuple):
     options: Sequence[str] = ()
 
 
-_ROADS = ("from", "columns", "directed")
+_ROADS = ("from", "columns", "directed", "exact_names")
 READY = {
     "puzzle": _Kind(_puzzle, "BOARD", range(1, 200), ("goal", "heuristic")),
     "hanoi": _Kind(_hanoi, "[DISCS]", (0, 1)),

@@ -34,6 +34,11 @@ def loop(*functions: Any) -> Callable[..., Any]:
             elif not left:
                 value = evaluate(position)
                 guesses += 1
+                if ply == 1:  # Even a search of one ply must see that a move loses at once.
+                    for at in range(ends[ply], unordered(position, children, ends[ply])):
+                        reply = outcome(children[at])
+                        if reply is not None and reply == -1:
+                            value = WIN - 2
             elif prune and (alpha >= WIN - ply - 1 or beta <= ply + 1 - WIN):
                 value, how = alpha if alpha > 0 else beta, TOO_LATE  # A quicker win is known.
             else:

@@ -17,6 +17,7 @@ class Roads:
 
     It is made from rows `(from, to, cost)`, a frame whose first three columns are those, or a
     NetworkX graph, which says itself whether it is `directed`; there a missing `weight` is 1.
+    Of several roads between two places, only the cheapest is kept.
 
     >>> from zhice.search import astar
     >>> astar(Roads([("a", "b", 1), ("b", "c", 1), ("a", "c", 3)]).problem("c", "a")).path
@@ -31,12 +32,16 @@ class Roads:
         elif hasattr(edges, "columns"):
             edges = zip(*(edges[name] for name in list(edges.columns)[:3]), strict=True)
         self.back = defaultdict(list) if directed else self.onward
+        cheapest: dict[tuple[Any, Any], float] = {}
         for edge in edges:
             if len(edge) != 3 or edge[0] is None or edge[1] is None:
                 raise ZhiceError(f"a road is (from, to, cost), not {edge!r}")
             a, b, cost = edge
             if not (isinstance(cost, int | float) and cost >= 0):
                 check_cost(cost, f"the road from {a} to {b}")
+            pair = (b, a) if not directed and (b, a) in cheapest else (a, b)
+            cheapest[pair] = min(cost, cheapest.get(pair, inf))
+        for (a, b), cost in cheapest.items():
             self.onward[a].append((b, cost))
             self.back[b].append((a, cost))
 
@@ -64,10 +69,7 @@ class Roads:
             self._check(start)
             places.sort(key=lambda place: place != start)
         check_tour_size(len(places))
-        table = [
-            [min((cost for to, cost in self.onward[a] if to == b), default=inf) for b in places]
-            for a in places
-        ]
+        table = [[dict(self.onward[a]).get(b, inf) for b in places] for a in places]
         return salesman(table, [*map(str, places)])
 
     def _check(self, *places: Any) -> None:

@@ -123,6 +123,10 @@ def solve(start: Hashable, strategy: str = "astar", **options: Unpack[Options]) 
         kernel = (getattr(begin, "func", None), packed.moves, packed.is_goal, packed.heuristic)
     run, stop = drive(begin, meter, kernel, compiled)
     path, cost = run.solution() if stop is Stop.FOUND else (None, inf)
+    if path and strategy in ("astar", "ida-star") and (h := problem.heuristic(path[-1])) < -1e-9:
+        raise ZhiceError(  # It would put a dear path ahead of a cheap one.
+            f"the heuristic gives {h} for the goal {problem.show(path[-1])}; it must be 0 there"
+        )
     tree = None
     if draw and isinstance(run, BestFirst) and isinstance(run.store, Containers):
         tree = search_tree(run, run.store, stop is Stop.FOUND)
