@@ -134,7 +134,7 @@ class Cells:
             _refuse(span, f"{text!r} is not a range", "write it as 18..65")
         low, high = (self._operand(end, bound, span) if end else None for end in ends)
         scale = _SCALE.search(ends[1])
-        if scale and getattr(low, "value", 0) and not _SCALE.search(ends[0]):
+        if scale and isinstance(low, Literal) and low.value and not _SCALE.search(ends[0]):
             hint = f"write {scale[0].strip()} at both ends, or at neither"
             _refuse(span, f"{scale[0].strip()!r} could apply to one end or to both", hint)
         below = found[2] == "..<" or (bracketed and text[-1] != "]")
