@@ -179,7 +179,9 @@ def manners_sources():
             for n, p in enumerate(parts)
         ]
         right = [f"(retract ?f{a[1]})" if a[0] == "-" else f"(assert {lisp(a)})" for a in acts]
-        text = f"(defrule {name} (declare (salience {priority})) {' '.join(left)} => {' '.join(right)})"
+        text = " ".join(
+            [f"(defrule {name} (declare (salience {priority}))", *left, "=>", *right, ")"]
+        )
         text = text.replace("_", "?").replace("?c + 1", "(+ ?c 1)").replace("?t + 1", "(+ ?t 1)")
         rules.append(text.replace("?g ?r", "?g ?r&~?s"))
     return "\n".join(kb), rules

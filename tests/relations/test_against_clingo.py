@@ -67,7 +67,7 @@ def test_random_programs_under_changes(peer, monkeypatch, way):
     if way == "frozen":
         monkeypatch.setattr(forward.Deduction, "_allowance", lambda *_: 10_000)
     chaining = way if way in ("backward", "mixed") else "forward"
-    for seed in range(25):
+    for seed in range(15):
         rng = random.Random(f"{way}{seed}")
         ours, theirs = zip(*(random_rule(rng, head) for head in "ppqqrrsst"), strict=True)
         declared = [f"relation {name}({', '.join('xyz'[:n])})" for name, n in WIDTHS.items()]

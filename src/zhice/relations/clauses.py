@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from zhice.expr.terms import Term
@@ -130,6 +131,11 @@ class Production:
     effects: tuple[tuple[str, Atom], ...]
     conditions: int
 
+    @cached_property
+    def variables(self) -> list[Var]:
+        """Those whose values make a match."""
+        return list(bound_by(self.body))
+
 
 @dataclass(eq=False)
 class Stratum:
@@ -166,7 +172,8 @@ def plan(
     Tests come as early as they can. Of the atoms, one that is a mere check goes first, then one
     that shares a variable with those before it, then the cheapest, and then the first written.
     """
-    bound, waiting, order = set(known), list(body), []
+    bound, waiting, order = set(known), list(body), list[Condition]()
+    step: Condition | None
 
     def rank(atom: Atom) -> tuple[bool, bool, float]:
         shared = [variable in bound for variable in variables(atom.args)]

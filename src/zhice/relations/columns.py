@@ -79,6 +79,7 @@ class Index:
         self.bits, size = columns.symbols.bits, columns.size
         keys = packed([columns.arrays[place] for place in places], self.bits, size)
         shift, width = size.bit_length(), self.bits * len(places)
+        self.order: Codes
         if width + shift <= 63:  # Sorting numbers is several times as quick as `argsort`.
             keys <<= shift
             keys |= np.arange(size)

@@ -177,10 +177,10 @@ class Explainer:
     def _unmet(self, condition: Condition, bindings: Bindings, path: tuple[Key, ...]) -> Nodes:
         text = _written(condition, bindings)
         if not isinstance(condition, Pattern):
-            if isinstance(condition, Formula) and condition.result:
+            if text and isinstance(condition, Formula) and condition.result:
                 wanted = bindings.get(condition.result)
                 text += " has no value" if wanted is None else f" is not {show_value(wanted)}"
-            return (Explanation(text, (), "condition", "false"),) if text else ()
+            return (Explanation(text or "nothing later is known", (), "condition", "false"),)
         name, pattern = condition.relation, condition.filled(bindings)
         if isinstance(condition, Absent | Fold):
             rows = islice(self.facts.stores[name].matching(pattern), 1 if text else 0)

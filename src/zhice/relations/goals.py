@@ -85,7 +85,7 @@ def read_goal(book: Rulebook, text: str, given: Mapping[str, object] | None = No
         except ValueError as error:
             raise ZhiceError(f"?{name}: {error}") from None
         named.remove(name)
-        parts.append(syntax.Apply("=", (syntax.Variable(name), syntax.Literal(value))))  # type: ignore[arg-type]
+        parts.append(syntax.Apply("=", (syntax.Variable(name), syntax.Literal(value))))
     scope, clauses = copy(book.scope), list[Clause]()
     scope.errors, relation = [], hidden("goal")
     reading = Reading(book.schemas, scope, clauses, syntax.Rule(expr, (), span=expr.span))

@@ -187,7 +187,7 @@ class Loops:
 
     def formula(self, formula: Formula) -> str:
         """An expression for a test, or for a value that is None if unknown."""
-        inputs = {}
+        inputs: dict[str, str] = {}
         for name, (variable, view) in formula.inputs.items():
             given = self.names[variable]
             inputs[name] = given if view == "any" else f"x{len(inputs)}"

@@ -23,14 +23,13 @@ from zhice.relations.clauses import (
     Pattern,
     Production,
     Var,
-    bound_by,
     plan,
     variables,
 )
 from zhice.relations.forward import Deduction
 from zhice.relations.loops import Loops, Need, Routine, tuple_of
 from zhice.relations.store import Memo, Store
-from zhice.relations.values import Row, plain, show_fact
+from zhice.relations.values import PLAIN, Row, plain, show_fact
 
 MAX_FIRINGS, LOG_LENGTH = 1_000_000, 10_000
 _FACT, _MATCH, _REST = range(3)
@@ -49,7 +48,7 @@ class Firing(NamedTuple):
 
     @classmethod
     def of(cls, production: Production, values: Row, rows: tuple[Row, ...]) -> Firing:
-        bound = zip(bound_by(production.body), plain(values), strict=True)
+        bound = zip(production.variables, plain(values), strict=True)
         done = zip(production.effects, rows, strict=True)
         return cls(
             production.rule,
@@ -86,7 +85,7 @@ class _Seeking(Loops):
         self.steps(plan(body, self.names))
         self.in_turn = self._scanned == sorted(self._scanned, key=atoms.index)
         stamps = tuple_of(f"{'-' * (sign < 0)}{self.stamps.get(a, 'newest')}" for a in atoms)
-        self.line(f"match = {stamps}, {self.row(bound_by(production.body))}")
+        self.line(f"match = {stamps}, {self.row(production.variables)}")
         self.line("if out is None: return match")
         self.line("out.append(match)")
 
@@ -107,7 +106,7 @@ class _Seeking(Loops):
 def _acting(production: Production, sign: int) -> Routine:
     """`run(stamps, values)` gives the row of each effect, or None if the match no longer holds."""
     loops = Loops("stamps, values")
-    loops.unpack(list(bound_by(production.body)), "values")
+    loops.unpack(production.variables, "values")
     for place, atom in enumerate(c for c in production.body if isinstance(c, Atom)):
         loops.unless(f"{loops.found(atom)} != {'-' * (sign < 0)}stamps[{place}]")
     loops.steps(c for c in production.body if isinstance(c, Absent))
@@ -307,7 +306,7 @@ class Agenda:
                 if self._store(values).stamp(row) != stamp:
                     continue
                 found: list[Any] = []
-                for rule, seek, lazily in ready:
+                for rule, seek, lazily in ready:  # Here `ready` is the triggers of a relation.
                     if not lazily:
                         seek(row, stamp, found)
                         while found:
@@ -360,17 +359,17 @@ class Agenda:
     def _attempt(self, ready: _Ready, rows: Any) -> tuple[Any, list[Callable[[], object]]]:
         """All that can fail in a firing, done before anything is changed."""
         asked: list[Callable[[], object]] = []
-        name = ""
+        name, functions = "", self._functions
         try:
             for place, schema, adding in ready.checks:
                 rows = (*rows[:place], self._check(schema, rows[place], adding), *rows[place + 1 :])
             self.deferred = asked
             for place, name in ready.calls:
-                if name not in self._functions:
+                if name not in functions:
                     raise ZhiceError(
                         f"no function is registered; call memory.register({name!r}, ...)"
                     )
-                self._functions[name](*plain(rows[place]))
+                functions[name](*map(PLAIN.get, rows[place], rows[place]))
         except Exception as error:
             cause = str(error) if isinstance(error, ZhiceError) else repr(error)
             doing = f"{name} failed: " if name else ""

@@ -217,7 +217,9 @@ class Rulebook:
         name, apart = hidden("match"), _common(bodies)
         for body, args in zip(bodies, heads, strict=True):
             degree = least(body.degrees)
-            body.conditions.append(body.formulas.formula(Apply(">", (degree, self._threshold))))
+            if body.degrees:
+                above = Apply(">", (degree, self._threshold))
+                body.conditions.append(body.formulas.formula(above))
             row = (*args, *apart, reading.value(degree, body))
             self._clauses.append(Clause(Atom(name, row), reading.checked(body, row)))
         args = tuple(Var(hidden(column)) for column in list(schema.domains)[:-1])

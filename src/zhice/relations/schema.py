@@ -15,7 +15,8 @@ from zhice.tables import Domain, read_cell
 
 CF = Domain("number", low=-1.0, high=1.0, yes_no=(1.0, -1.0))
 _TEXT = Domain("text")
-_AS_GIVEN = {None: {int, str}, Domain("number"): {int}, Domain("integer"): {int}}
+_AS_GIVEN: dict[Domain | None, set[type]] = {None: {int, str}}
+_AS_GIVEN |= {Domain("number"): {int}, Domain("integer"): {int}}
 
 
 class FactError(ZhiceError):

@@ -7,7 +7,7 @@ from itertools import islice
 from math import inf
 
 from zhice.relations import goals
-from zhice.relations.clauses import HIDDEN, Atom, Clause, bound_by
+from zhice.relations.clauses import HIDDEN, Atom, Clause
 from zhice.relations.forward import consequences
 from zhice.relations.memory import Memory
 from zhice.relations.productions import Firing
@@ -34,16 +34,18 @@ class Operators:
         self._moves = []
         for production in book.productions:
             args = [arg for _, atom in production.effects for arg in atom.args]
-            head = Atom("", (*bound_by(production.body), *args))
+            head = Atom("", (*production.variables, *args))
             clause = Clause(head, production.body + production.formulas)
             groups = {(_OFF, (name,)) for name in book.groups_of(production.rule)}
             self._moves.append((production, consequences(clause, None, ()), len(args), groups))
 
     def _enter(self, state: State) -> None:
         for facts, adding in ((self._now - state, False), (state - self._now, True)):
+            changes: dict[str, list[Row]] = {}
             for name, row in facts:
-                if name != _OFF:
-                    self._facts.change(name, [row], adding)
+                changes.setdefault(name, []).append(row)
+            for name in changes.keys() - {_OFF}:
+                self._facts.change(name, changes[name], adding)
         self._now = state
 
     def moves(self, state: State) -> Iterator[tuple[Firing, State]]:

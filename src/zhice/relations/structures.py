@@ -54,7 +54,7 @@ class Allowed(NamedTuple):
 
 
 def _atom(name: str, *args: Expr | str | int) -> Call:
-    return Call(name, tuple(a if isinstance(a, Node) else Literal(a) for a in args))  # type: ignore[misc]
+    return Call(name, tuple(a if isinstance(a, Node) else Literal(a) for a in args))
 
 
 def _not(expr: Expr) -> Expr:
@@ -211,8 +211,8 @@ class _Translation:
             if parts.pop(lead.name, None):
                 seen = Call(stated_name(scene.name), scene.args)
                 self.rule(_atom(reached, lead, number), seen, span)
-                for role, variable in parts.items():
-                    self.rule(_atom(f"{roles[role]} told", lead, variable), seen, span)
+                for part, variable in parts.items():
+                    self.rule(_atom(f"{roles[part]} told", lead, variable), seen, span)
             casting = (_atom(roles[role], lead, variable) for role, variable in parts.items())
             body = _all(_atom(reached, lead, last), Apply("<", (Literal(number), last)), *casting)
             self.rule(scene, body, written.span, f"scene {number + 1} of the script {name}")

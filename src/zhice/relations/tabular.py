@@ -127,5 +127,5 @@ def _distinct(parts: Sequence[pl.Series]) -> tuple[list[Any], Codes]:
     codes = (
         column.replace_strict(values, numbers, return_dtype=pl.Int32) if len(values) else numbers
     )
-    cells = values.to_numpy() if values.dtype == pl.Float32 else values.to_list()
-    return list(cells), codes.to_numpy()
+    cells = list(values.to_numpy()) if values.dtype == pl.Float32 else values.to_list()
+    return cells, codes.to_numpy()

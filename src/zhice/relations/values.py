@@ -28,7 +28,7 @@ class Bool(Enum):
         return self.name.lower()
 
 
-_PLAIN = {Bool.FALSE: False, Bool.TRUE: True}
+PLAIN = {Bool.FALSE: False, Bool.TRUE: True}
 _KINDS = {int: 0.0, float: 0.0, date: 1.0, str: 2.0, Bool: 3.0}
 
 
@@ -54,7 +54,7 @@ def stored(value: object) -> Any:
 
 def plain(row: Sequence[Any]) -> Row:
     """A row as users get it."""
-    return tuple(map(_PLAIN.get, row, row))
+    return tuple(map(PLAIN.get, row, row))
 
 
 def tidy(number: float) -> float | None:
