@@ -38,7 +38,8 @@ class Law(NamedTuple):
         y = self.truth(x)
         outside = ((x < low) | (x > high)).any(axis=1) & np.isfinite(y)
         with np.errstate(all="ignore"):
-            return np.isclose(predict(x[outside]), y[outside], rtol=1e-3, atol=0).mean() >= 0.95
+            right = np.isclose(predict(x[outside]), y[outside], rtol=1e-3, atol=0)
+        return bool(right.mean() >= 0.95)
 
 
 def laws(folder):

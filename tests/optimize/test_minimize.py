@@ -239,7 +239,7 @@ def test_variants(settings):
 
 @pytest.mark.parametrize("vectorized", [False, True])
 def test_executors_give_the_same_run(vectorized):
-    settings = {"budget": 60, "seed": 1, "vectorized": vectorized}
+    settings = {"budget": 200, "target": 2, "seed": 1, "vectorized": vectorized}
     with ThreadPoolExecutor(2) as threads:
         assert same(
             minimize(bowl, BOX, executor=threads, **settings), minimize(bowl, BOX, **settings)

@@ -44,6 +44,8 @@ def run(args: Namespace) -> int:
     limits = {name: getattr(args, name) for name in ("seconds", "iterations", "seed")}
     with common.progress("ants") as progress:
         found = tour(cities, args.method, progress=progress, **limits)
+    if args.draw:
+        common.save(args.draw, found.draw().to_svg(), args.file)
     if args.json:
         length = int(found.length) if found.length.is_integer() else found.length
         run = {"iterations": found.iterations, "stop": found.stop, "seed": found.seed}
@@ -52,8 +54,6 @@ def run(args: Namespace) -> int:
         print(f"length {number_text(found.length, 10)}")
         print(*found.names, found.names[0], sep=" → ")
         common.note(f"{len(cities):,} cities, {found.iterations:,} iterations: {found.stop}")
-    if args.draw:
-        common.save(args.draw, found.draw().to_svg(), args.file)
     return 0
 
 

@@ -84,7 +84,7 @@ class _Breeder:
         def worth(test: tuple[int, int]) -> float:
             kept = rows & examples.having(*test)
             gained = (kept & mended).bit_count()
-            return gained / (gained + (kept & spoiled).bit_count() + 4)
+            return float(gained / (gained + (kept & spoiled).bit_count() + 4))
 
         while len(tests) < min(self.longest, 6) and (not tests or rows & spoiled):
             tests.append(max((self._test(row) for _ in range(_TRIES)), key=worth))

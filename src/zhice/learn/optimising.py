@@ -91,13 +91,14 @@ def best_case(
         last[:] = found[miss].to_numpy(), found.to_series(-1).drop_nulls().head(1).to_numpy()
         return found[aim].to_numpy()
 
+    settings.setdefault("budget", min(5000 * len(bounds), 100_000))
     result = optimize.minimize(
         aims,
         bounds,
         vectorized=True,
         maximize=minimize is None,
         constraints=[lambda _: last[0]] if conditions else [],  # Found with the aims just before.
-        **{"budget": min(5000 * len(bounds), 100_000)} | settings,
+        **settings,
     )
     if result.x is None:
         cause = f": {last[1][0]}" if last and len(last[1]) else ""

@@ -191,12 +191,9 @@ def tune(
     ends = [m.stated_range() or m.natural_range(lambda e: _observed(kb, e, fitted)) for m in marks]
     ordered = _Order(marks, ends)
     bounds = [_variable(trials, old, at, span) for at, span in enumerate(ends)]
-    budget = settings.pop("budget", None) or min(1000 + 600 * len(marks), 30_000)
-    found = minimize(
-        lambda population: trials.errors(ordered(population), fitted),
-        bounds,
-        **{"x0": old, "target": 0, "budget": budget, "seed": seed, "vectorized": True} | settings,
-    )
+    settings = {"budget": min(1000 + 600 * len(marks), 30_000), "target": 0} | settings
+    settings |= {"x0": old, "seed": seed, "vectorized": True}
+    found = minimize(lambda numbers: trials.errors(ordered(numbers), fitted), bounds, **settings)
     if found.x is None:
         raise KeyboardInterrupt  # The first guess always has a value, unless it was cut short.
     new = _plainest(trials, old, ordered(found.x[None])[0], ends, fitted)

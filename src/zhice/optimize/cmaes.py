@@ -55,7 +55,8 @@ class Cmaes(Method):
         against = min(1 + one / many, 1 + 2 * bad_mass / (mass + 2), (1 - one - many) / size / many)
         self.weights = np.concatenate([good / good.sum(), against * bad / -bad.sum()])
         self.mean, self.step = mean, self.first_step
-        self.covariance, self.root = np.eye(size), np.eye(size)
+        self.covariance = np.eye(size)
+        self.root: Array = np.eye(size)
         self.path, self.step_path = np.zeros(size), np.zeros(size)
         self.age, self.record, self.record_age = 0, inf, 0
 

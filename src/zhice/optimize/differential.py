@@ -53,7 +53,7 @@ class DifferentialEvolution(Method):
         if self.rate is not None:
             self.rates[:] = self.rate
         trials = self._mutants(rows, draws[2:5])
-        kept = self.weights(points) >= self.rates[:, None]
+        kept = self.uniform(points) >= self.rates[:, None]
         kept[rows, (draws[5] * size).astype(np.intp)] = False
         trials = np.where(kept, points, trials)
         if len(strays := outside(trials)):  # Halfway from the parent to the bound.

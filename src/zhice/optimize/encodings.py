@@ -38,7 +38,7 @@ class Symbols(Encoding):
         self.levels = space.levels.astype(np.int64)
 
     def encode(self, units: Array) -> Array:
-        return np.minimum((units * self.levels).astype(np.int64), self.levels - 1)
+        return np.asarray(np.minimum(units * self.levels, self.levels - 1), np.int64)
 
     def decode(self, genomes: Array) -> Array:
         units: Array = (genomes % self.levels + 0.5) / self.levels
@@ -86,7 +86,7 @@ class Gray(Binary):
     def plain(self, codes: Array) -> Array:
         for shift in (1, 2, 4, 8, 16, 32):
             codes = codes ^ codes >> shift
-        return codes
+        return np.asarray(codes)
 
 
 class Orders(Encoding):

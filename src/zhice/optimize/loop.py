@@ -80,7 +80,7 @@ def minimize(
                         if checkpoint and monotonic() - saved >= checkpoint_seconds:
                             run.save(checkpoint)
                             saved = monotonic()
-                        if len(values) < len(points) and run.stop in (Stop.TIME, Stop.FOUND):
+                        if len(values) < len(points) and run.stop is Stop.TIME:
                             break
                 if observe:
                     observe(_step(run))

@@ -50,7 +50,7 @@ class Method:
         for name in ("points", "costs", *others):
             setattr(self, name, getattr(self, name).take(rows, 0))
 
-    def weights(self, like: Array) -> Array:
+    def uniform(self, like: Array) -> Array:
         """A random number from 0 to 1 for each cell, not to be written to.
 
         To draw them afresh would cost more than the arithmetic that they go into, so they are a

@@ -119,12 +119,14 @@ class Optimizer:
     @property
     def stop(self) -> Stop | None:
         """Why the run is over, if it is."""
-        if self._best_cost <= self._target:
-            return Stop.FOUND
-        if self.evaluations - (self.history[-1][0] if self.history else 0) >= self._patience:
-            return Stop.STAGNANT
-        if self._diversity and self.spread < self._diversity:
-            return Stop.CONVERGED
+        # Only whole generations are judged, so that it does not matter how their values arrive.
+        if self._told in (0, len(self._units)) or self.evaluations >= self._budget:
+            if self._best_cost <= self._target:
+                return Stop.FOUND
+            if self.evaluations - (self.history[-1][0] if self.history else 0) >= self._patience:
+                return Stop.STAGNANT
+            if self._diversity and self.spread < self._diversity:
+                return Stop.CONVERGED
         return self._meter.exceeded(count=self.evaluations) if self.evaluations else None
 
     def ask(self) -> Array:

@@ -52,7 +52,7 @@ def exponential(fitness: Array, pressure: float) -> Array:
 
 def roulette(fitness: Array, count: int, rng: Rng) -> Array:
     edges = chances(fitness).cumsum()
-    return edges.searchsorted(rng.random(count) * edges[-1], side="right")
+    return np.searchsorted(edges, rng.random(count) * edges[-1], side="right")
 
 
 def pool(fitness: Array, count: int, rng: Rng) -> Array:
@@ -73,7 +73,7 @@ def tournament(fitness: Array, count: int, rng: Rng, size: int = 2, winners: int
     entrants = (rng.random((-(-count // winners), size)) * len(fitness)).astype(np.intp)
     scores, starts = fitness.take(entrants), np.arange(0, entrants.size, size)
     if winners == 1:
-        return entrants.take(starts + scores.argmax(axis=1))
+        return np.asarray(entrants.take(starts + scores.argmax(axis=1)))
     best = (-scores).argsort(axis=1, kind="stable")[:, :winners]
     return entrants.take(starts[:, None] + best).ravel()[:count]
 

@@ -46,7 +46,7 @@ class Swarm(Method):
         velocities *= 0.66 - 0.1 * progress if self.inertia is None else self.inertia
         for goals, pull in ((self.points, self.cognitive), (self._leaders(progress), self.social)):
             gaps = goals - places
-            gaps *= self.weights(gaps)
+            gaps *= self.uniform(gaps)
             gaps *= pull
             velocities += gaps
         moved: Array = places + velocities
@@ -61,12 +61,12 @@ class Swarm(Method):
             self.topology, 2 + int((progress > 0.5) * 2 + (progress > 0.8) * count)
         )
         if 2 * reach + 1 >= count:
-            return self.points.take(self.costs.argmin(), 0)
+            return np.asarray(self.points[self.costs.argmin()])
         if self.rings.shape[1] != 2 * reach + 1:
             self.rings = (np.arange(count)[:, None] + np.arange(-reach, reach + 1)) % count
         nearest = self.costs.take(self.rings).argmin(axis=1)
         nearest += self.rings[:, 0]
-        return self.points.take(nearest, 0, mode="wrap")
+        return np.asarray(self.points.take(nearest, 0, mode="wrap"))
 
     def tell(self, points: Array, costs: Array) -> None:
         self.places = points

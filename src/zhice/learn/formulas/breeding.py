@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from math import inf
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -22,6 +22,9 @@ from zhice.learn.formulas.programs import (
 
 LONGEST, NICHE, MOST_GENES = 32, 8, 4
 EXACT = 1e-22  # The squared error, as a share of the target's, that only rounding leaves.
+
+# As NumPy integers, since Numba would compile a function afresh for each literal argument.
+_ZERO, _FIT_STEPS = cast(int, np.int64(0)), cast(int, np.int64(4))
 
 Rng = np.random.Generator
 
@@ -85,12 +88,12 @@ def _vary(
     else:
         stop = _pick(rng, size) + 1
         start = _start(parent, stop - 1)
-    at = _copy(parent, np.int64(0), start, child, np.int64(0))
+    at = _copy(parent, _ZERO, start, child, _ZERO)
     if start < stop and kind < 0.12:  # One gene fewer.
         stop = size
         for _ in range(_pick(rng, _genes(parent))):
             stop = _start(parent, stop - 1)
-        at = _copy(parent, np.int64(0), _start(parent, stop - 1), child, np.int64(0))
+        at = _copy(parent, _ZERO, _start(parent, stop - 1), child, _ZERO)
     elif start < stop and kind < 0.2:  # A part in place of the whole.
         root = start + _pick(rng, stop - start)
         at = _copy(parent, _start(parent, root), root + 1, child, at)
@@ -171,11 +174,11 @@ def breed(
             worst = slot if errors[size, slot] > errors[size, worst] else worst
         # Fitting is dear, so it is mostly kept for those that come close without it.
         if found < inf and rng.random() < (0.5 if found < 1.5 * errors[size, worst] else 0.02):
-            found, spent = fit(child, sample, np.int64(4))
+            found, spent = fit(child, sample, _FIT_STEPS)
             runs -= spent
             for slot in range(NICHE):
                 if abs(errors[size, slot] - found) <= 0.01 * found:
                     worst = slot  # Near twins compete with each other, which keeps variety.
         if found < errors[size, worst]:
             errors[size, worst] = found
-            _copy(child, np.int64(0), size, programs[size, worst], np.int64(0))
+            _copy(child, _ZERO, size, programs[size, worst], _ZERO)

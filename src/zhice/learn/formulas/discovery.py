@@ -96,7 +96,7 @@ class Discovery:
 
 
 def discover(
-    columns: Mapping[str, Any],
+    columns: Any,
     target: str,
     *,
     seconds: float | None = None,

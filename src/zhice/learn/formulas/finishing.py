@@ -57,7 +57,9 @@ def whole_formula(genes: Array, link: int, x: Array, y: Array) -> Array:
     sign = np.sign(np.sign(columns[signed]).prod(axis=0) @ y) or 1
     nodes = [[(CONSTANT, sign * np.exp(min(constant, 700)))]]
     for term, exponent in powers.items():
-        base = [(FIXED, -1), (MULTIPLY, 0)] if columns[term].min() < 0 else []
+        base: list[tuple[int, float]] = (
+            [(FIXED, -1), (MULTIPLY, 0)] if columns[term].min() < 0 else []
+        )
         power = [(ABS, 0)] if term in mixed else base
         power = [(FIXED, round(exponent))] if term in signed else [*power, (CONSTANT, exponent)]
         nodes += [parts[term], [*power, (POWER, 0), (MULTIPLY, 0)]]
@@ -68,7 +70,9 @@ def _needed(columns: Array, y: Array, weights: Array) -> tuple[list[int], list[f
     """Backward elimination. Column 0 is the constant, and the others follow it."""
     design = np.vstack([np.ones(len(y)), columns, y]) * weights
     scales = np.linalg.norm(design, axis=1) + 1e-300
-    small = np.linalg.qr((design / scales[:, None]).T, mode="r")  # The same fits, in few rows.
+    small = np.asarray(
+        np.linalg.qr((design / scales[:, None]).T, "r")
+    )  # The same fits, in few rows.
 
     def solved(kept: list[int]) -> tuple[float, Array]:
         found = np.linalg.lstsq(small[:, kept], small[:, -1])[0]
