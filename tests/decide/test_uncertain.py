@@ -153,3 +153,30 @@ def test_much_evidence_does_not_underflow():
     )
     assert prod([0.01 * 0.99] * 300) == 0
     assert kb.decide({f"s{n}": "ab"[n % 2] for n in range(601)})["h"]["a"] == pytest.approx(0.99)
+
+
+def test_singletons_are_averaged_by_their_strongest_rules():
+    text = BOTH.replace("triangle(0, 5, 10)", "singleton(2)\n  term dear = singleton(7)")
+    kb = zhice.parse(text + "\nrule: if food is not high then tip is dear")
+    assert kb.decide({"service": 0.3, "food": 0.8})["tip"] == pytest.approx(0.8 * 2 + 0.2 * 7)
+    with pytest.raises(zhice.KnowledgeError, match="centroid is of areas"):
+        zhice.parse(text.replace("0..10", "0..10 method centroid"))
+
+
+def test_a_height_may_follow_its_shape():
+    kb = zhice.parse(BOTH.replace("low = ramp(0, 1)", "low = ramp(0, 1) * 0.5"))
+    assert kb.decide({"service": 0.6, "food": 0})["fired"] == pytest.approx(0.3)
+
+
+def test_a_rule_can_give_mass_to_all_but_one_value():
+    kb = zhice.parse("output f: evidence over a, b, c\nrule: if true then f is not b mass 0.75")
+    assert [bounds["plausibility"] for bounds in kb.decide({})["f"].values()] == [1, 0.25, 1]
+
+
+ORE = "input rusty: bool\noutput ore: probability prior 0.1\nrule: if rusty then ore ls 9 ln 0.5"
+
+
+def test_a_rule_says_when_it_acts_on_absent_evidence():
+    kb = zhice.parse(ORE)
+    assert "absent, which multiplies the odds by 0.5" in str(kb.explain({"rusty": False}))
+    assert "absent" not in str(kb.explain({"rusty": True}))

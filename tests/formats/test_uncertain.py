@@ -98,3 +98,38 @@ def test_a_network_on_the_command_line(public_data, cli, write):
     for suffix in (".xlsx", ".parquet", ".jsonl"):
         assert cli("decide", asia, table, "-o", table.with_suffix(suffix)).status == 0
     assert pl.read_parquet(table.with_suffix(".parquet"))["tub"][1] == {"yes": 1, "no": 0}
+
+
+ENGINE = """InputVariable: x\n term: up Ramp 0 1\n term: left Triangle -inf 1 2 0.7
+    OutputVariable: y\n defuzzifier: WeightedSum\n default: -1
+    term: one Constant 1\n term: nil Constant 0\n term: f Function pow(x, 2) + log10(200 * x)\n"""
+BLOCK = """RuleBlock:\n conjunction: {}\n disjunction: Maximum
+    rule: if x is up or x is up then y is {}\n"""
+
+
+@pytest.mark.parametrize(
+    ("rules", "expected"),
+    [
+        (BLOCK.format("Minimum", "nil") + BLOCK.format("AlgebraicProduct", "one"), 0.5),
+        ("RuleBlock:\n rule: if x is left then y is one", 0.7),
+        ("RuleBlock:\n rule: if x is up then y is f", 0.5 * 2.25),
+        ("RuleBlock:\n rule: if x is up then y is very one\n activation: Threshold > 0.4", 0.25),
+        ("RuleBlock:\n rule: if x is up then y is somewhat one\n activation: Threshold > 0.6", -1),
+    ],
+    ids=["norms of each block", "height", "functions", "fires unhedged", "does not fire unhedged"],
+)
+def test_an_engine_keeps_its_meaning(write, rules, expected):
+    assert converted(write("a.fll", ENGINE + rules)).decide({"x": 0.5})["y"] == pytest.approx(
+        expected
+    )
+
+
+def test_names_are_read_whole(public_data, write):
+    text = (public_data / "fuzzy/fuzzylite/mamdani/AllTerms.fis").read_text()
+    assert (
+        "[v] [km/h]"
+        in converted(write("a.fis", text.replace("AllInputTerms", "[v] [km/h]"))).inputs
+    )
+    text = "variable property {type discrete [2] {x,y}; property at = (1, 2);}\n"
+    kb = converted(write("a.bif", text + "probability ( property ) {table .4,.6;}"))
+    assert kb.decide({}) == {"property": {"x": 0.4, "y": 0.6}}

@@ -39,7 +39,7 @@ def run(args: Namespace) -> int:
         views = [terms_picture(trace, name, marked=bool(case)) for name in names]
         pictures = [view.to_svg() for view in views if view]
     else:
-        free = [name for name in plan.inputs if name not in case]
+        free = [n for n, kind in plan.inputs.items() if n not in case and kind.domain.numeric]
         axes = _among(args.surface or free, plan.inputs, "an input")
         if not 0 < len(set(axes)) == len(axes) <= 2:
             raise ZhiceError("name one or two inputs after --surface, and --set the others")

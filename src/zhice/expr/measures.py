@@ -105,7 +105,7 @@ def fuzzy_sets(translator: Translator, declared: Type) -> dict[str, FuzzySet]:
 def _fuzzy_set(translator: Translator, expr: Expr) -> FuzzySet:
     height, shape = None, expr
     if isinstance(expr, Chain) and expr.ops == ("*",):
-        height, shape = expr.args
+        height, shape = sorted(expr.args, key=lambda a: isinstance(a, Call) and a.name in SHAPES)
     if not isinstance(shape, Call) or translator.has_function(shape.name):
         return FuzzySet("", (translator.sound(expr, NUMBER).term,))
     args = shape.args if shape.name in SHAPES else ()

@@ -14,7 +14,7 @@ from zhice.language.types import NODE, mistake, spelled
 from zhice.tables.encoding import Notice
 
 _TOKEN = re.compile(
-    r"""[\s,\ufeff]+ | //[^\n]* | /\*.*?(?:\*/|\Z) | property\s(?:"[^"]*"|[^;"])*;
+    r"""[\s,\ufeff]+ | //[^\n]* | /\*.*?(?:\*/|\Z) | property\s++(?![{|),])(?:"[^"]*"|[^;"])*;
     | "(?P<text>[^"\n]*)" | (?P<symbol>[{}()\[\];|]) | (?P<name>[^\s,{}()\[\];|]+)""",
     re.VERBOSE | re.DOTALL,
 )

@@ -45,7 +45,7 @@ class _Section:
         for text, span in self.lines:
             name, _, value = text.partition("=")
             if name.strip().lower() == key.lower():
-                return value.strip().strip("'[]"), span
+                return re.sub(r"^'(.*)'$|^\[(.*)\]$", r"\1\2", value.strip()), span
         raise mistake("syntax", self.span, f"this section has no {key}")
 
     def choice(self, key: str, known: dict[str, str]) -> str:

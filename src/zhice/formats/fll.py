@@ -126,9 +126,7 @@ def _term(
 def _block(entries: list[Entry], variables: dict[str, Variable], disabled: frozenset[str]) -> Block:
     block = Block({"threshold": _NEGLIGIBLE})
     for key, text, span in entries:
-        if key == "rule":
-            block.rules += RuleReader(text, span, variables, disabled).rules()
-        elif key in _NORMS:
+        if key in _NORMS:
             _set_norm(block.settings, key, text, span)
         elif key == "activation":
             match text.split():
@@ -142,4 +140,8 @@ def _block(entries: list[Entry], variables: dict[str, Variable], disabled: froze
                 case _:
                     message = f"the activation {text!r} cannot be translated"
                     raise mistake("unsupported", span, message, "use General, or Threshold >")
+    threshold = float(block.settings["threshold"])
+    for key, text, span in entries:
+        if key == "rule":
+            block.rules += RuleReader(text, span, variables, disabled).rules(threshold)
     return block

@@ -25,7 +25,7 @@ class RuleReader:
         self.words = ["", "", *reversed(re.findall(r"[(),]|[^\s(),]+", text))]
         self.span, self.variables, self.disabled = span, variables, disabled
 
-    def rules(self) -> list[Rule]:
+    def rules(self, threshold: float = 0.0) -> list[Rule]:
         self._expect("if")
         condition = self._joined("or", 0)
         self._expect("then")
@@ -42,7 +42,7 @@ class RuleReader:
             for (subject, hedges, term), own in zip(claims, weights, strict=True)
             if subject.name not in self.disabled
         ]
-        return rules_of(condition, conclusions, self.span)
+        return rules_of(condition, conclusions, self.span, threshold)
 
     def _joined(self, op: str, depth: int) -> Expr:
         parts: list[Expr] = []

@@ -105,10 +105,11 @@ def term_value(shape: str, given: Sequence[float | str], inputs: Sequence[str], 
     if shape in ("triangle", "trapezoid", "rectangle") and (inf in given or -inf in given):
         tops = {"triangle": (0, 1, 0), "trapezoid": (0, 1, 1, 0), "rectangle": (0, 1, 1, 0)}[shape]
         corners = [x for x in given[:2] for _ in "ab"] if shape == "rectangle" else given
+        height = given[len(SHAPES[shape].parameters.split()) :]
         finite = [
             n for x, y in zip(corners, tops, strict=False) if x not in (inf, -inf) for n in (x, y)
         ]
-        shape, given = "points", finite or [0, 1]
+        shape, given = "points", [*(finite or [0, 1]), *height]
     if not all(isinstance(n, str) or isfinite(n) for n in given):
         raise mistake("bad-term", span, "a term's numbers must be finite")
     args = [
@@ -146,7 +147,19 @@ def formula(text: str, names: Mapping[str, str], span: Span) -> Expr:
         return repr(math.pi) if word.lower() == "pi" else word
 
     text = re.sub(r"(?<![\w.])([^\W\d]\w*)(\s*\()?", respelled, " ".join(text.split()))
-    return parse_expression(Source(f"{span.source.name}:{span.line}", text, lined=False))
+    return _ours(parse_expression(Source(f"{span.source.name}:{span.line}", text, lined=False)))
+
+
+def _ours(expr: Expr) -> Expr:
+    """Without the functions that our language writes in another way."""
+    if not isinstance(expr, Apply | Call | Chain):
+        return expr
+    match expr := replace(expr, args=tuple(map(_ours, expr.args))):
+        case Call("pow", (_, _) as args):
+            return Apply("^", args, span=expr.span)
+        case Call("log10", (argument,)):
+            return Call("log", (argument, Literal(10.0)), span=expr.span)
+    return expr
 
 
 def proposition(subject: Variable, hedges: Sequence[str], term: str, span: Span) -> Expr:
@@ -164,12 +177,15 @@ def _word(term: str, hedges: Sequence[str], span: Span) -> Word:
 
 
 def rules_of(
-    condition: Expr, conclusions: Iterable[tuple[str, Sequence[str], str, float]], span: Span
+    condition: Expr,
+    conclusions: Iterable[tuple[str, Sequence[str], str, float]],
+    span: Span,
+    threshold: float = 0.0,
 ) -> list[Rule]:
     """From each conclusion's output, hedges, term and weight.
 
     As in fuzzylite, a conclusion's hedges change the strength of the rule, and not the set, and
-    they stay in force for the conclusions after it.
+    they stay in force for the conclusions after it. The threshold is met before they apply.
     """
     plain, hedged = [], []
     hedges: list[str] = []
@@ -180,14 +196,17 @@ def rules_of(
             plain.append(replace(effect, settings=weighing(weight, span)))
             continue
         strength: Expr = condition
+        degree: Expr = Call("degree", (condition,), span=span)
         if weight != 1:
-            degree = Call("degree", (condition,), span=span)
-            strength = Call("degree", (Chain(("*",), (Literal(weight), degree)),), span=span)
+            degree = Chain(("*",), (Literal(weight), degree), span=span)
+            strength = Call("degree", (degree,), span=span)
         for hedge in reversed(hedges):
             strength = (Apply if hedge == "not" else Call)(hedge, (strength,), span=span)
-        if "not" in hedges:  # A rule that does not fire concludes nothing.
-            fires = Apply(">", (Call("degree", (condition,)), Literal(0.0)), span=span)
+        if threshold or "not" in hedges:  # A rule that does not fire concludes nothing.
+            fires = Apply(">", (degree, Literal(threshold)), span=span)
             strength = Apply("and", (fires, strength), span=span)
+        if threshold:
+            effect = replace(effect, settings=_settings({"threshold": 0.0}, span))
         hedged.append(Rule(strength, (effect,), span=span))
     return [Rule(condition, tuple(plain), span=span)] * bool(plain) + hedged
 
@@ -211,6 +230,9 @@ def statements(
     """A setting goes on an output if all its rules share it, and otherwise on each rule."""
     used: dict[str, dict[int, Block]] = {}
     for block in blocks:
+        said = block.settings
+        if said.get("conjunction", "min") == "min" and said.get("disjunction") == "max":
+            del said["disjunction"]  # The dual goes without saying.
         for effect in (effect for rule in block.rules for effect in rule.effects):
             used.setdefault(effect.target.name, {})[id(block)] = block
     shared: dict[str, dict[str, str | float]] = {}
@@ -223,9 +245,8 @@ def statements(
         for rule in block.rules:
             effects = []
             for effect in rule.effects:
-                own = {
-                    k: v for k, v in block.settings.items() if k not in shared[effect.target.name]
-                }
+                given = {*shared[effect.target.name], *(s.name for s in effect.settings)}
+                own = {k: v for k, v in block.settings.items() if k not in given}
                 effects.append(
                     replace(effect, settings=effect.settings + _settings(own, rule.span))
                 )
@@ -243,8 +264,6 @@ def _declaration(variable: Variable, shared: Mapping[str, str | float]) -> Decla
         given = {"outside": "clamped" if variable.clamped else "allowed", **given}
     if not isfinite(float(given.get("default", nan))):
         given.pop("default", None)
-    if given.get("conjunction", "min") == "min" and given.get("disjunction") == "max":
-        del given["disjunction"]
     given = {name: value for name, value in given.items() if _DEFAULTS.get(name) != value}
     return Declaration(
         variable.role,

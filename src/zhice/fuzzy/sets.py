@@ -18,6 +18,8 @@ Relation = Sequence[Degrees]
 
 
 def _checked(degrees: Iterable[float]) -> list[float]:
+    if isinstance(degrees, Mapping):  # Its keys would pass for degrees.
+        raise ZhiceError("a set is a list of degrees, one for each member of the universe")
     numbers = [float(degree) for degree in degrees]
     for number in numbers:
         if not 0 <= number <= 1:
@@ -70,7 +72,7 @@ def similarity(a: Degrees, b: Degrees) -> float:
 
 def product(a: Degrees, b: Degrees, *, norm: str = "min") -> list[list[float]]:
     """The Cartesian product, which is also Mamdani's relation for "if A then B"."""
-    return [intersection([x] * len(b), b, norm=norm) for x in a]
+    return [intersection([x] * len(b), b, norm=norm) for x in _checked(a)]
 
 
 def zadeh_relation(a: Degrees, b: Degrees) -> list[list[float]]:
@@ -82,7 +84,7 @@ def zadeh_relation(a: Degrees, b: Degrees) -> list[list[float]]:
 def transpose(relation: Relation) -> list[list[float]]:
     if len({len(row) for row in relation}) > 1:
         raise ZhiceError("the rows of a relation must have one length")
-    return [list(column) for column in zip(*relation, strict=True)]
+    return [list(column) for column in zip(*map(_checked, relation), strict=True)]
 
 
 def image(a: Degrees, relation: Relation, *, norm: str = "min", join: str = "max") -> list[float]:

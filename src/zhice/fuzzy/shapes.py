@@ -230,6 +230,7 @@ class Membership:
 
     def __post_init__(self) -> None:
         check_shape(self.shape, self.parameters)
+        object.__setattr__(self, "parameters", tuple(self.parameters))  # A list cannot be hashed.
 
     def __call__(self, x: float) -> float:
         degree = self.height * SHAPES[self.shape].degree(call, x, *self.parameters)

@@ -6,6 +6,8 @@ Shortliffe and Buchanan (1975), "A model of inexact reasoning in medicine".
 from collections.abc import Iterable
 from math import nan
 
+from zhice.errors import ZhiceError
+
 _APART = 1 + 1e-12  # Doubts closer than this differ only by rounding, and cancel.
 
 
@@ -39,7 +41,7 @@ def combine_certainties(results: Iterable[float]) -> float:
     p = n = 1.0
     for result in results:
         if not -1 <= result <= 1:
-            raise ValueError(f"a certainty lies between -1 and 1, and {result} does not")
+            raise ZhiceError(f"a certainty lies between -1 and 1, and {result} does not")
         p, n = lessen_doubt(p, max(0.0, result), 1.0), lessen_doubt(n, max(0.0, -result), 1.0)
     return net_certainty(p, n)
 
@@ -57,6 +59,6 @@ def certainty_factor(posterior: float, prior: float) -> float:
 def belief_and_disbelief(posterior: float, prior: float) -> tuple[float, float]:
     """MB and MD. At most one is above 0, and a prior of 1 or 0 is full belief or disbelief."""
     if not (0 <= posterior <= 1 and 0 <= prior <= 1):
-        raise ValueError(f"a probability lies between 0 and 1: found {posterior} and {prior}")
+        raise ZhiceError(f"a probability lies between 0 and 1: found {posterior} and {prior}")
     factor = 2.0 * prior - 1 if prior in (0, 1) else certainty_factor(posterior, prior)
     return max(0.0, factor), max(0.0, -factor)

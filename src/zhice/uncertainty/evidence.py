@@ -23,16 +23,26 @@ class Evidence(NamedTuple):
 
     masses: Masses
     conflict: Any
+    frame: Focus
 
     def belief(self, hypotheses: Collection[str]) -> Any:
         """The mass that supports these hypotheses and no other."""
-        wanted = frozenset(hypotheses)
+        wanted = _focus(hypotheses, self.frame)
         return _at_most_one(sum(m for focus, m in self.masses.items() if focus <= wanted))
 
     def plausibility(self, hypotheses: Collection[str]) -> Any:
         """The mass that does not rule them all out."""
-        wanted = frozenset(hypotheses)
+        wanted = _focus(hypotheses, self.frame)
         return _at_most_one(sum(m for focus, m in self.masses.items() if focus & wanted))
+
+
+def _focus(given: Any, frame: Focus) -> Focus:
+    """One hypothesis or several, as a set."""
+    is_one = isinstance(given, str) or not isinstance(given, Iterable)
+    focus = frozenset([given] if is_one else given)
+    if not focus <= frame:
+        raise ZhiceError(f"{given!r} is not among {listing(sorted(map(str, frame)))}")
+    return focus
 
 
 def _at_most_one(total: Any) -> Any:
@@ -70,7 +80,7 @@ def orthogonal_sum(frame: Focus, sources: Iterable[Masses]) -> Evidence:
         divisor = kept + (kept == 0)
         masses = {focus: mass / divisor for focus, mass in joint.items()}
         agreement = agreement * (kept / (divisor + lost))
-    return Evidence(masses, 1.0 - agreement)
+    return Evidence(masses, 1.0 - agreement, frame)
 
 
 def count_focal_sets(frame: Focus, sources: Iterable[Iterable[Focus]]) -> int:
@@ -95,9 +105,8 @@ def combine_evidence(frame: Iterable[str], *sources: Mapping[Any, float]) -> Evi
     for source in sources:
         masses: dict[Focus, float] = {}
         for key, mass in source.items():
-            focus = frozenset([key] if isinstance(key, str) else key)
-            if not focus or not focus <= whole:
-                raise ZhiceError(f"{key!r} is not among {listing(sorted(whole))}")
+            if not (focus := _focus(key, whole)):
+                raise ZhiceError("the empty set cannot have a mass")
             masses[focus] = masses.get(focus, 0.0) + mass
         complete.append(discounted(masses, whole))
     count_focal_sets(whole, complete)

@@ -9,7 +9,7 @@ from zhice.errors import KnowledgeError
 from zhice.explain import number_text
 from zhice.expr import operators as ops
 from zhice.expr.graded import Norms
-from zhice.expr.terms import ALWAYS, Term
+from zhice.expr.terms import ALWAYS, NEVER, Term
 from zhice.expr.translate import Translator
 from zhice.expr.typed import Typed
 from zhice.language import show
@@ -94,6 +94,10 @@ class Conclusion:
     def reader(self, effect: Effect) -> Translator:
         """What translates the condition of this rule, and keeps the meanings of its parts."""
         return self._translator.under(Norms.of(self.options(effect)))
+
+    def against(self, part: Part) -> Term:
+        """Whether a rule acts because the evidence is against its condition."""
+        return NEVER
 
     def remark(self, values: Values) -> str:
         """What there is to say about the value, beyond the rules that gave it."""

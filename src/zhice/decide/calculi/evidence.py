@@ -36,9 +36,11 @@ class Evidence(Conclusion):
         return Part(rule, effect, self.graph.apply(ops.greater, trust, 0.0), Typed(trust, DEGREE))
 
     def _mass(self, effect: Effect) -> tuple[Focus, float]:
-        if effect.value is None or hedges_of(effect.value):
+        if effect.value is None or (hedges := hedges_of(effect.value)) not in ((), ("not",)):
             raise self.misused(effect)
-        return frozenset(named(effect.value, self._values)), number_setting(effect, "mass", 0, 1)
+        focus = frozenset(named(effect.value, self._values))
+        focus = frozenset(self._values) - focus if hedges else focus
+        return focus, number_setting(effect, "mass", 0, 1)
 
     @property
     def _values(self) -> list[str]:
@@ -129,7 +131,7 @@ class Evidence(Conclusion):
             return "total conflict, since the rules that apply leave no value possible"
         if not any(trusts):
             return "no rule applies, so nothing is ruled out"
-        masses, conflict = self._combination(trusts)
+        masses, conflict, _ = self._combination(trusts)
         largest = sorted((focus for focus in masses if masses[focus]), key=lambda f: -masses[f])
         text = listing(
             (f"{self._shown(focus)} {short(masses[focus])}" for focus in largest), most=8

@@ -61,18 +61,22 @@ class Fuzzy(Conclusion):
     def __init__(self, symbol: Symbol, declared: Type, translator: Translator) -> None:
         errors = len(translator.scope.errors)
         self.sets = fuzzy_sets(translator, declared)
+        # A singleton has no area: it is averaged as a number is, but aggregated as a set is.
+        singletons = [n for n, m in self.sets.items() if m.shape == "singleton" and not m.height]
+        self.sets |= {name: self.sets[name]._replace(shape="") for name in singletons}
         has_numbers = any(not member.shape for member in self.sets.values())
         self.method = declared.method or ("weighted_average" if has_numbers else "centroid")
         self.weighted = self.method in WEIGHTED
-        self.aggregation = AGGREGATIONS[declared.aggregation or ("sum" if self.weighted else "max")]
+        usual = "sum" if self.weighted and not singletons else "max"
+        self.aggregation = AGGREGATIONS[declared.aggregation or usual]
         for term in declared.terms if len(translator.scope.errors) == errors else ():
             if fault := self._unfit(self.sets[term.name]):
                 translator.scope.report("bad-term", term.span, *fault)
         super().__init__(symbol, declared, translator)
 
     def _unfit(self, member: FuzzySet) -> tuple[str, str] | None:
-        if not self.weighted and not member.shape:
-            return f"the {self.method} is of shapes, and this is a number", "use weighted_average"
+        if not self.weighted and member.shape in ("", "singleton"):
+            return f"the {self.method} is of areas, and this has none", "use weighted_average"
         if self.weighted and member.shape and not SHAPES[member.shape].inverse:
             monotonic = listing((name for name, shape in SHAPES.items() if shape.inverse), "or")
             return f"{self.method} cannot take a {member.shape}", f"use a number, {monotonic}"

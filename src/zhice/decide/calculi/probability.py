@@ -7,10 +7,12 @@ from math import exp, inf
 from zhice.decide.calculi.base import Conclusion, Part, Values, number_setting, short
 from zhice.errors import ZhiceError
 from zhice.expr import operators as ops
+from zhice.expr.terms import Term
 from zhice.expr.translate import Translator
 from zhice.expr.typed import NUMBER, Typed
+from zhice.language.names import Symbol
 from zhice.language.syntax import Effect, Rule
-from zhice.language.types import mistake
+from zhice.language.types import Type, mistake
 from zhice.uncertainty.bayes import check_likelihood_ratios, log_ratio, updated
 from zhice.uncertainty.certainty import certainty_factor
 
@@ -21,6 +23,13 @@ class Probability(Conclusion):
     verbs = ("",)
     settings = ("ls", "ln", "conjunction", "disjunction")
     usage = "{} ls 20 ln 0.5"
+
+    def __init__(self, symbol: Symbol, declared: Type, translator: Translator) -> None:
+        self._against: dict[Effect, Term] = {}
+        super().__init__(symbol, declared, translator)
+
+    def against(self, part: Part) -> Term:
+        return self._against[part.effect]
 
     @property
     def prior(self) -> float:
@@ -45,6 +54,7 @@ class Probability(Conclusion):
             apply(log_ratio, apply(ops.negative, certainty), ln, self.prior),
         )
         applies = apply(ops.greater, apply(ops.absolute, log), 0.0)
+        self._against[effect] = apply(ops.less, certainty, 0.0)
         return Part(rule, effect, applies, Typed(log, NUMBER))
 
     def combined(self) -> Typed:
@@ -71,7 +81,8 @@ class Probability(Conclusion):
         )
         text = f"multiplies the odds by {short(exp(log))}"
         if not condition.prior or (now := values[condition.term]) in (0, 1):
-            return text
+            is_absent = values[self.against(part)] == ops.TRUE
+            return f"the evidence is absent, which {text}" if is_absent else text
         before = values[condition.prior]
         limit = updated(log_ratio(1.0, _ratios(part.effect)[now < before], self.prior), self.prior)
         way = f"{short(abs(certainty_factor(now, before)))} of the way"
