@@ -28,9 +28,13 @@ def test_the_language_reference_loads():
     assert colds.decide({"fever": 1, "runny_nose": 1})["rest"] is True
 
 
-@pytest.mark.parametrize("page", ["deciding"])
+# On the other pages the Python is a fragment, which needs a base of the reader's own.
+WHOLE_PROGRAMS = "deciding fuzzy games learning logic optimize search uncertainty"
+
+
+@pytest.mark.parametrize("page", WHOLE_PROGRAMS.split())
 def test_the_python_on_a_page_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     code = "\n".join(blocks(ROOT / "docs" / f"{page}.md", "python"))
-    assert "assert" in code
+    assert "import" in code
     exec(code, {"__name__": "manual"})
