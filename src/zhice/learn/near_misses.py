@@ -172,7 +172,7 @@ def learn_structure(
                 Step(f"{name} is {role}: {'; '.join(changes) or 'no change'}", [model.network()])
             )
     assert model
-    learned = kb.with_statements([*kb.statements, *model.statements(concept)])
+    learned = kb.extended(model.statements(concept))
     accepted = {name for (name,) in learned.memory().facts(concept)}
     if wrong := [name for name, verdict in verdicts.items() if verdict != (name in accepted)]:
         raise ZhiceError(

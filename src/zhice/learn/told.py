@@ -32,7 +32,7 @@ def tell(kb: KnowledgeBase, text: str, *, seconds: float = SECONDS) -> Told:
     added, errors = parse_statements(Source("<told>", text, included_as=_TOLD))
     if not added:
         raise ZhiceError("there is nothing to add; give a rule, such as 'if a then b'")
-    new = kb.with_statements([*kb.statements, *added], errors)
+    new = kb.extended(added, errors)
     before = {_kind(finding) for finding in check(kb, seconds=seconds)}
     findings = [
         finding
