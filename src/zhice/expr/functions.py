@@ -109,7 +109,7 @@ FUNCTIONS = {
     "exp": Function(_ONE, NUMBER, _applying(ops.exponential)),
     **{
         name: Function(_ONE, NUMBER, _circular(name))
-        for name in ("sin", "cos", "tan", "asin", "acos", "atan", "tanh")
+        for name in ("tan", "asin", "acos", "atan", "tanh")
     },
     "sin": Function(_ONE, NUMBER, _applying(ops.sine)),
     "cos": Function(_ONE, NUMBER, _applying(ops.cosine)),
