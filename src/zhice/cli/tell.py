@@ -53,7 +53,7 @@ def run(args: Namespace) -> int:
         compared = TableDiff(old, told.base, args.table, fixed, common.table_options(args))
         for frame in compared.batches():
             noted(frame, rows)
-        lines += summary(compared, rows)
+        lines += [line.replace("-o FILE", "diff -o") for line in summary(compared, rows)]
         if compared.problems:
             common.note(f"neither version decides {compared.problems:,}; {compared.first_problem}")
         data |= {"rows": compared.rows, "changed": compared.changed, "changed_rows": rows}
