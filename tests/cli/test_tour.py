@@ -40,6 +40,7 @@ def test_latitude_and_longitude_give_kilometres(cli, write):
         ("x,y\n1,2\n3,\n", "row 2 under the header: y is empty"),
         ("lat,lon\n100,2\n3,4\n", "row 1"),
         ("x,y\n1,2\n", "two cities"),
+        ("name,x,y\na,1,2\nb,3,4\nTotal,4,6\n", "not a place"),
         ("from,to,distance\na,b,1\nb,c,1\n", "no distance between a and c"),
     ],
 )

@@ -28,6 +28,7 @@ _AXES = {
 }
 _DEGREES = {"longitude": Domain("number", low=-180, high=360)}
 _DEGREES |= {"latitude": Domain("number", low=-90, high=90)}
+_TOTALS = ("total", "totals", "sum", "合计", "总计")
 _NAMES = ("name", "city", "place", "stop", "名称", "城市", "地点", "id", "编号")
 
 
@@ -80,6 +81,8 @@ def _points(path: Path, source: Source, axes: dict[str, str], args: Namespace) -
     domains = {column: _DEGREES.get(axis, Domain("number")) for axis, column in axes.items()}
     rows = read_rows(path, source, domains | dict.fromkeys(labels, Domain("text")), args)
     names = [row[-1] for row in rows] if labels else list(range(1, len(rows) + 1))
+    if fold(str(names[-1])).rstrip(":") in _TOTALS:
+        raise TableError(f"{path}: the last row, {names[-1]!r}, is not a place; remove it")
     if len(set(names)) < len(names):
         common.note(f"{path}: {labels[0]} repeats, so the cities go by their row numbers")
         names = list(range(1, len(rows) + 1))
