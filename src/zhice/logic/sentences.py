@@ -84,10 +84,10 @@ def problems_in(
             notice(message)
     shared = _symbols(axioms) if left_out else set()
 
-    def problem(*goal: Given) -> Problem:
-        spoken_of = shared | _symbols(goal)
+    def problem(goal: Given | None = None) -> Problem:
+        spoken_of = shared | _symbols([goal] if goal else [])
         missed = [_label(s) for s in left_out if not spoken_of.isdisjoint(_concluded(s))]
-        return Problem(axioms, *goal, left_out=missed)
+        return Problem(axioms, goal, missed)
 
     return [problem(goal) for goal in goals] or [problem()]
 

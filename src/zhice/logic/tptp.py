@@ -82,7 +82,7 @@ def parse_tptp(text: str, *, name: str = "<text>") -> Problem:
     if len(goals) > 1:
         whole = joined("and", [goal.claim for goal in goals])
         return Problem(axioms, Given("_and_".join(goal.name for goal in goals), whole, "goal"))
-    return Problem(axioms, *goals)
+    return Problem(axioms, goals[0] if goals else None)
 
 
 def _unquoted(word: str) -> str:
