@@ -66,3 +66,23 @@ def test_the_command(cli, write):
 def test_mistakes(cli, write, text, words, message):
     run = cli("search", write("base.kb", text), *words)
     assert run.status == 2 and message in run.err
+
+
+COUNTER = "relation n(v{})\nfact n(0)\nrule up: if n(?v) then remove n(?v), add n(?v + 4){}\n"
+DOWN = "rule down: if n(?v) then remove n(?v), add n(?v - 7)"
+DERIVED = "relation d(v)\nrule: if n(?v) then d(?v)\nrule: if d(0) then remove d(0), add n(1)"
+
+
+@pytest.mark.parametrize(
+    ("base", "goal", "length"),
+    [
+        (COUNTER.format("", ", halt"), "n(4)", 1),
+        (COUNTER.format("", ", halt"), "n(8)", None),
+        (COUNTER.format(": integer in 0..8", "") + DOWN, "n(1)", 3),
+        (COUNTER.format(": integer in 0..7", "") + DOWN, "n(1)", None),
+        (COUNTER.format(": integer in 0..7", "") + DERIVED, "n(1)", None),
+    ],
+)
+def test_a_plan_does_only_what_a_run_could(base, goal, length):
+    found = search.breadth_first(planning_problem(zhice.parse(base), goal))
+    assert found.length == length and "disabled" not in str(found.explain())

@@ -8,7 +8,7 @@ from typing import Any
 from zhice.errors import ZhiceError
 from zhice.knowledge.base import KnowledgeBase
 from zhice.relations.productions import Firing
-from zhice.relations.states import Operators, State
+from zhice.relations.states import HALTED, Operators, State
 from zhice.relations.values import plain, show_fact, show_value
 from zhice.search import Problem
 
@@ -36,6 +36,7 @@ def planning_problem(
         return sorted(sign + show_fact(names.get(n, "disabled"), plain(row)) for n, row in state)
 
     def show(state: State) -> str:
+        state -= {HALTED}
         if len(start) <= _FEW_FACTS:
             return ", ".join(listed(state)) or "no facts"
         return ", ".join(listed(start - state, "-") + listed(state - start, "+")) or "as given"

@@ -3,24 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import islice
 from math import inf
 
 from zhice.relations import goals
-from zhice.relations.clauses import HIDDEN, Atom, Clause
+from zhice.relations.clauses import HIDDEN, Atom, Clause, Production
 from zhice.relations.forward import consequences
 from zhice.relations.memory import Memory
 from zhice.relations.productions import Firing
+from zhice.relations.schema import FactError
 from zhice.relations.values import Row
 
 State = frozenset[tuple[str, Row]]
 _OFF = f"{HIDDEN}off"
+HALTED: tuple[str, Row] = f"{HIDDEN}halted", ()
 
 
 class Operators:
     """Takes a memory over. A state holds the stated facts that productions can change.
 
-    Every match is a move, whatever its priority. Calls and `halt` do nothing.
+    Every match is a move, whatever its priority, unless a run would refuse its changes. Calls do
+    nothing, and no move follows `halt`.
     """
 
     def __init__(self, memory: Memory) -> None:
@@ -44,12 +48,14 @@ class Operators:
             changes: dict[str, list[Row]] = {}
             for name, row in facts:
                 changes.setdefault(name, []).append(row)
-            for name in changes.keys() - {_OFF}:
+            for name in changes.keys() - {_OFF, HALTED[0]}:
                 self._facts.change(name, changes[name], adding)
         self._now = state
 
     def moves(self, state: State) -> Iterator[tuple[Firing, State]]:
         """Each firing that is possible, and the state after it, in the same order every time."""
+        if HALTED in state:
+            return iter(())
         self._enter(state)
         self._facts.require(self._memory.book.matched)
         found = []
@@ -60,17 +66,24 @@ class Operators:
             for head in sorted(heads, key=repr):
                 values, rest = head[: len(head) - width], iter(head[len(head) - width :])
                 rows = tuple(tuple(islice(rest, len(a.args))) for _, a in production.effects)
-                after = set(state)
-                for (verb, atom), row in zip(production.effects, rows, strict=True):
-                    if verb in ("add", "remove"):
-                        fact = self._memory.book.schemas[atom.relation].stated, row
-                        (after.add if verb == "add" else after.discard)(fact)
-                    elif verb in ("enable", "disable"):
-                        (after.add if verb == "disable" else after.discard)(
-                            (_OFF, (atom.relation,))
-                        )
-                found.append((Firing.of(production, values, rows), frozenset(after)))
+                with suppress(FactError):
+                    after = self._after(state, production, rows)
+                    found.append((Firing.of(production, values, rows), after))
         return iter(found)
+
+    def _after(self, state: State, production: Production, rows: tuple[Row, ...]) -> State:
+        after = set(state)
+        for (verb, atom), row in zip(production.effects, rows, strict=True):
+            if verb in ("add", "remove"):
+                schema = self._memory.book.schemas[atom.relation]
+                if schema.stated != schema.name or any(schema.domains.values()):
+                    row = self._memory._check(schema, row, verb == "add")
+                (after.add if verb == "add" else after.discard)((schema.stated, row))
+            elif verb in ("enable", "disable"):
+                (after.add if verb == "disable" else after.discard)((_OFF, (atom.relation,)))
+            elif verb == "halt":
+                after.add(HALTED)
+        return frozenset(after)
 
     def goal(self, text: str) -> Callable[[State], bool]:
         """A test of whether a condition holds in a state. Raises KnowledgeError for a bad one."""
