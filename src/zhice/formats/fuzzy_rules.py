@@ -29,7 +29,8 @@ class RuleReader:
         self._expect("if")
         condition = self._joined("or", 0)
         self._expect("then")
-        claims, weights = [], []
+        claims: list[tuple[Variable, list[str], str]] = []
+        weights = []
         while not claims or self._accept("and") or self._accept(","):
             claims.append(self._claim())
             weights.append(number(self.words.pop(), self.span) if self._accept("with") else None)

@@ -54,8 +54,9 @@ def s_norm(a: float, b: float, kind: float) -> float:
         return a + b
     if kind == EINSTEIN:
         return (a + b) / (1.0 + a * b)
-    if kind == HAMACHER:
-        return (a + b - 2.0 * a * b) / (1.0 - a * b) if a * b < 1.0 else 1.0
+    if kind == HAMACHER:  # (a + b - 2ab) / (1 - ab), in a form that does not cancel near 1.
+        only_a = a * (1.0 - b)
+        return (only_a + b * (1.0 - a)) / (only_a + (1.0 - a)) if a < 1.0 and b < 1.0 else 1.0
     if (kind == DRASTIC and min(a, b) > 0.0) or (kind == NILPOTENT and a + b >= 1.0):
         return 1.0
     return max(a, b)

@@ -151,7 +151,8 @@ def _check_size(entries: int) -> None:
 
 def _grid(values: array[Any], columns: int) -> Any:
     """Rows and columns that plain Python can index as NumPy does."""
-    return memoryview(values).cast("B").cast(values.typecode, (len(values) // columns, columns))  # type: ignore[call-overload]
+    raw: Any = memoryview(values).cast("B")
+    return raw.cast(values.typecode, (len(values) // columns, columns))
 
 
 class JunctionTree:
@@ -242,7 +243,8 @@ class JunctionTree:
         return _grid(rows, 7), index, base
 
     @cached_property
-    def _arrays(self) -> tuple[Any, list[Any]]:
+    def _arrays(self) -> tuple[Any, tuple[Any, Any, Any]]:
         import numpy as np
 
-        return np, [np.asarray(table) for table in self._tables]
+        cliques, index, base = map(np.asarray, self._tables)
+        return np, (cliques, index, base)
