@@ -81,7 +81,7 @@ class Gray(Binary):
     """Neighbouring numbers differ in one bit."""
 
     def coded(self, numbers: Array) -> Array:
-        return numbers ^ numbers >> 1
+        return np.asarray(numbers ^ numbers >> 1)
 
     def plain(self, codes: Array) -> Array:
         for shift in (1, 2, 4, 8, 16, 32):

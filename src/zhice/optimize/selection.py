@@ -52,7 +52,7 @@ def exponential(fitness: Array, pressure: float) -> Array:
 
 def roulette(fitness: Array, count: int, rng: Rng) -> Array:
     edges = chances(fitness).cumsum()
-    return np.searchsorted(edges, rng.random(count) * edges[-1], side="right")
+    return np.asarray(np.searchsorted(edges, rng.random(count) * edges[-1], side="right"))
 
 
 def pool(fitness: Array, count: int, rng: Rng) -> Array:
