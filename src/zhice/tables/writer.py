@@ -44,10 +44,12 @@ def write_csv(
 def _quoted(name: str, column: pl.Series) -> pl.Series:
     if name == LINES or column.dtype != pl.String or not column.count():
         return column
-    special = column.str.contains(r'[,"\r\n]') | (column == "")
-    if not special.any():
+    special = r'^$|[,"\r\n]'
+    if not column.unique().str.contains(special).any():
         return column
-    return ('"' + column.str.replace_all('"', '""') + '"').zip_with(special, column)
+    return ('"' + column.str.replace_all('"', '""') + '"').zip_with(
+        column.str.contains(special), column
+    )
 
 
 def flattened(frame: pl.DataFrame, computed: Computed) -> tuple[pl.DataFrame, Computed]:
