@@ -101,3 +101,19 @@ def test_saving_never_replaces_another_kind_of_file(consult, write):
     run = consult([f"save {kb}"], kb)
     assert "is not a saved consultation" in run.out and kb.read_text() == COLD
     assert run.status == 1 and "stopped" in run.err
+
+
+def test_saved_answers_are_not_lost_to_a_new_consultation(consult, write, tmp_path):
+    kb, file = write("a.kb", COLD), tmp_path / "talk.json"
+    consult(["0.5"], kb, "--save", file)
+    saved = file.read_text()
+    run = consult([], kb, "--save", file)
+    assert run.status == 2 and "--resume" in run.err and file.read_text() == saved
+    assert consult(["fine", "x"], kb, "--save", file, "--resume", file).status == 0
+    assert len(json.loads(file.read_text())["answers"]) == 3
+
+
+def test_a_plain_command_is_not_taken_for_free_text(consult, write, tmp_path):
+    typed = ["0.5", "fine", "how cold", f"save {tmp_path / 't.json'}", "how odd"]
+    run = consult(typed, write("a.kb", COLD), "--json")
+    assert json.loads(run.out)["said"] == "fine:how odd" and (tmp_path / "t.json").exists()

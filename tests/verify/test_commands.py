@@ -5,9 +5,11 @@ import polars as pl
 import pytest
 
 import zhice
+from zhice import examples
 from zhice.errors import KnowledgeError
 from zhice.language import show
 from zhice.verify import check, diff, reach
+from zhice.verify.prover import Sieve
 
 LOANS = """\
 input income: number in 1..10000000
@@ -245,3 +247,40 @@ def test_diff_without_a_table(cli, write):
     assert (found.name, found.case["debt"]) == ("reasons", 77)
     lenient = zhice.parse(LOANS.replace("defaulted: bool", "defaulted: bool default false"))
     assert {found.case["defaulted"] for found in diff(old, lenient)} == {None}
+
+
+def test_an_annuity_is_proved_to_have_a_value():
+    text = """\
+input amount: number in 1..1000000
+input months: integer in {}..120
+output due: number
+rule: if true then due = amount / ((1 - 1.01 ^ -months) / 0.01)
+"""
+    assert codes(text.format(1)) == []
+    assert codes(text.format(0)) == [("gap", 3)]
+
+
+def test_progress_moves_through_the_pass_over_overlapping_rules(monkeypatch):
+    rules = "".join(f"rule priority {n}: if x > {n} then y = {n}\n" for n in range(50))
+    shares, seen, assume = [0.0], set(), Sieve.assume
+    monkeypatch.setattr(Sieve, "assume", lambda *args: (seen.add(shares[-1]), assume(*args)))
+    kb = zhice.parse("input x: number\noutput y: number default -1\n" + rules)
+    assert check(kb, progress=shares.append) == []
+    assert len(seen) == 50 and shares == sorted(shares) and shares[-1] == 1
+
+
+@pytest.mark.parametrize("name", ["loans", "freight"])
+def test_the_examples_have_no_faults(name):
+    assert check(zhice.load(examples.find(name).folder / f"{name}.kb"), seconds=600) == []
+
+
+def test_a_misspelt_expectation_is_refused(cli, write):
+    rows = "income,debt,sector,defaulted,limit,expected rsk\n100,10,retail,no,30,high\n"
+    run = cli("test", write("a.kb", LOANS), write("a.csv", rows))
+    assert run.status == 2 and "did you mean 'risk'" in run.err
+
+
+def test_dates_that_are_supplied_are_ordinary_ones():
+    text = "input born, today: date\noutput adult: bool\n"
+    kb = zhice.parse(text + "rule: if years_between(born, today) >= 18 then adult")
+    assert all(1900 < day.year < 2100 for day in reach(kb, {}, "adult").ways[0].case.values())

@@ -8,6 +8,7 @@ zhice consult loans.kb --resume talk.json
 from __future__ import annotations
 
 import io
+import json
 import re
 import sys
 from argparse import ArgumentParser, Namespace
@@ -24,6 +25,7 @@ from zhice.errors import CaseError, ZhiceError, listing
 from zhice.tables import Domain, fold, read_cell, show_cell
 from zhice.tables.cells import BOOLEANS
 
+_INVITATION = "Type ? if you don't know; why, how, undo, save, help."
 _HELP = """\
 ?  or  don't know   you cannot answer (不知道)
 yes 0.8, no 0.6     an answer and how sure it is, where a certainty is asked for
@@ -59,6 +61,12 @@ def arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     kb = common.load_base(args)
     known = common.typed_case(args, kb)
+    if (
+        args.save
+        and _has_answers(args.save)
+        and not (args.resume and args.save.samefile(args.resume))
+    ):
+        raise ZhiceError(f"{args.save} holds answers; go on with --resume, or choose another name")
     if args.resume:
         saved = Consultation.resume(kb, args.resume)
         talk = Consultation(kb, saved.known | known, args.goal or saved.goals)
@@ -89,6 +97,12 @@ def run(args: Namespace) -> int:
     return 0 if outputs else 1
 
 
+def _has_answers(file: Path) -> bool:
+    with suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
+        return file.is_file() and bool(json.loads(file.read_bytes())["answers"])
+    return False
+
+
 class _Dialogue:
     def __init__(self, talk: Consultation, args: Namespace) -> None:
         self.talk, self.args = talk, args
@@ -102,13 +116,7 @@ class _Dialogue:
 
     def hold(self) -> None:
         if self.talk.question:
-            print(
-                *filter(
-                    None,
-                    [self.talk.kb.title, "Type ? if you don't know; why, how, undo, save, help."],
-                ),
-                sep="\n",
-            )
+            print(f"{self.talk.kb.title}\n{_INVITATION}".lstrip())
         while True:
             if self.args.save:
                 self._save(self.args.save)
@@ -130,8 +138,10 @@ class _Dialogue:
         word, _, rest = line.removeprefix("/").replace("\u3000", " ").partition(" ")
         command = _COMMANDS.get(fold(word).removesuffix("?"))
         is_free = domain.kind == "text" and (domain.other or not domain.values)
-        # In free text, "how are you" is an answer.
-        if command and (line[0] == "/" or not (fold(line) in domain.by_fold or (is_free and rest))):
+        # In free text, "how are you" is an answer; "how risk" and "save talk.json" are not.
+        is_apt = rest in self.talk.kb.plan.defined if command == "how" else rest.endswith(".json")
+        is_answer = fold(line) in domain.by_fold or (is_free and rest and not is_apt)
+        if command and (line[0] == "/" or not is_answer):
             self._obey(command, rest.strip())
         elif fold(line) in domain.by_fold:
             self.talk.answer(line)
@@ -180,6 +190,8 @@ def _hint(question: Question) -> str:
     domain, default = question.type.domain, question.type.default
     if domain.yes_no:
         hint = f"yes, no, or a {question.type.kind} in {domain.range_text()}"
+    elif domain.columns:
+        hint = f"rows as JSON: [[{', '.join(name for name, _ in domain.columns)}], ...]"
     elif domain.values:
         hint = listing([*map(show_cell, domain.values), *["other"] * domain.other], "or", 30)
     else:

@@ -12,6 +12,7 @@ from itertools import chain, product
 from math import inf, nan, prod
 from typing import Any
 
+from zhice.errors import CaseError
 from zhice.expr import calendar
 from zhice.expr import operators as ops
 from zhice.expr.terms import CHOICES, Call, Term
@@ -118,10 +119,18 @@ def _called(call: Call, needed: Values, *sets: Values) -> Values:
         return UNKNOWN
     if not _are_few(sets, _MOST_VALUES):
         return ANYTHING
-    results = [call(*args) for args in product(*sets)] + [nan] * (ops.FALSE in needed)
+    results = [_tried(call, args) for args in product(*sets)] + [nan] * (ops.FALSE in needed)
     if call.results:
         return frozenset(nan if isinstance(row, float) else tuple(row) for row in results)
     return frozenset(result if result == result else nan for result in results)
+
+
+def _tried(call: Call, args: Sequence[Any]) -> Any:
+    """A lookup may refuse an answer that is never given. If it is given, `decide` says so."""
+    try:
+        return call(*args)
+    except CaseError:
+        return nan
 
 
 def _items(rows: Values, index: int) -> Values:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from zhice.expr import operators as ops
 from zhice.expr import terms
 from zhice.expr.codegen import row_function
+from zhice.expr.described import Aggregate
 from zhice.expr.functions import called
 from zhice.expr.typed import BOOL, DATE, INTEGER, NUMBER, Typed, encoded, from_storage
 from zhice.language import show
@@ -86,7 +87,8 @@ def aggregated(outer: Translator, call: Call) -> Typed | None:
     def aggregate(text: Any, *others: Any) -> float:
         return combine([each(*row, *others) for row in _rows(text, dates)]) if text == text else nan
 
-    work = terms.Call(aggregate, strict=False)
+    described = Aggregate(aggregate, call.name, tuple(domains), (where, value))
+    work = terms.Call(described, strict=False)
     return called(outer.graph, work, [rows, *around.values()], gives, outer.needed)
 
 

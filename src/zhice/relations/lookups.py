@@ -9,6 +9,7 @@ from typing import Any
 
 from zhice.errors import CaseError, KnowledgeError, did_you_mean, listing
 from zhice.expr import terms
+from zhice.expr.described import Lookup
 from zhice.expr.functions import called
 from zhice.expr.translate import Translator
 from zhice.expr.typed import BOOL, Typed, decoded
@@ -65,8 +66,8 @@ class Lookups:
         keys = [tuple([view(row[place]) for place, view in views]) for row in rows]
         args, graph = list(given.values()), translator.graph
         if not isinstance(expr, Field) and not schema.graded:
-            known = frozenset(keys)
-            test = terms.Call(lambda *key: float(key in known))
+            known = {key: [1.0] for key in keys}
+            test = terms.Call(Lookup(lambda *key: float(key in known), known, 0.0))
             return called(graph, test, args, BOOL, translator.needed)
         column = expr.name if isinstance(expr, Field) else "cf"
         if column not in schema.domains:
@@ -124,4 +125,4 @@ def _field(
         choices = listing(map(show_value, found[key]))
         raise CaseError(f"several facts of {schema.name} match {listing(shown)}, giving {choices}")
 
-    return field
+    return Lookup(field, {key: list(map(view, each)) for key, each in found.items()}, otherwise)

@@ -12,7 +12,7 @@ from zhice.decide.calculi.base import number_setting
 from zhice.decide.calculi.certainty import Certainty, strength
 from zhice.decide.plan import Plan
 from zhice.decide.trace import Trace
-from zhice.errors import listing
+from zhice.errors import NOWHERE, CaseError, listing
 from zhice.explain import number_text
 from zhice.expr import operators as ops
 from zhice.expr.terms import Term, evaluate, ordered
@@ -68,7 +68,7 @@ def _answers(questions: list[Question], progress: Callable[[float], None] | None
         try:
             for finding in question.ask():
                 findings.append(finding)  # Kept, even if the rest of the answer is not proved.
-        except NotProved as cause:
+        except (NotProved, CaseError) as cause:
             unasked.append(Finding("not-proved", question.span, f"{question.about}: {cause}"))
         if progress:
             progress(count / len(questions))
@@ -77,6 +77,8 @@ def _answers(questions: list[Question], progress: Callable[[float], None] | None
 
 def _questions(plan: Plan, prover: Prover) -> Iterator[Question]:
     rules = Rules(plan, prover)
+    span = next(iter(plan.symbols.values())).span if plan.symbols else NOWHERE
+    yield Question("whether a lookup matches several facts", span, partial(_refusals, plan, prover))
     for rule in rules.places:
         yield Question(
             f"whether {rule.label} has a conflict", rule.span, partial(rules.conflicts, rule)
@@ -85,14 +87,20 @@ def _questions(plan: Plan, prover: Prover) -> Iterator[Question]:
         if name in plan.outputs:
             about = f"whether {show_name(name)} always has a value"
             yield Question(about, conclusion.symbol.span, partial(_gaps, plan, conclusion, prover))
-        about = f"whether each rule for {show_name(name)} is needed"
-        yield Question(about, conclusion.symbol.span, partial(rules.sieve, conclusion))
+        yield from (Question("", conclusion.symbol.span, step) for step in rules.sieve(conclusion))
         if conclusion.type.kind == "sum":
             yield from band_questions(plan, conclusion, prover)
     for rule in reversed(rules.places):
         yield Question(f"whether {rule.label} is needed", rule.span, partial(rules.idleness, rule))
         about = f"whether {rule.label} is partly overruled"
         yield Question(about, rule.span, partial(rules.overruling, rule))
+
+
+def _refusals(plan: Plan, prover: Prover) -> Iterator[Finding]:
+    spans = {typed.term: expr.span for expr, typed in plan.meanings.items()}
+    for term, error, case in prover.refusals(plan):
+        message = f"a case gets no result: {error}"
+        yield Finding("gap", spans.get(term, NOWHERE), message, prover.case(case))
 
 
 def _gaps(plan: Plan, conclusion: Conclusion, prover: Prover) -> Iterator[Finding]:
@@ -124,12 +132,16 @@ def _gaps(plan: Plan, conclusion: Conclusion, prover: Prover) -> Iterator[Findin
 def _cause(trace: Trace, conclusion: Conclusion) -> str:
     """The rule that leaves a conclusion unknown, and the name at which that began."""
     plan, values = trace.plan, trace.values
+
+    def is_unknown(name: str) -> bool:  # A column of a case's rows is not defined.
+        return name in plan.defined and trace.value(plan.defined[name]) is None
+
     for part in conclusion.deciding(values):
         rule, effect, applies, value = part[:4]
         is_open = values[applies] == ops.UNKNOWN
         if is_open or trace.value(value) is None:
             names, origin = names_in(rule.condition if is_open else effect.value), ""
-            while unknown := [n for n in names if trace.value(plan.defined[n]) is None]:
+            while unknown := [n for n in names if is_unknown(n)]:
                 names = iter(plan.symbols[unknown[0]].reads)
                 origin = f", as {show_name(unknown[0])} is"
             return f"the {'condition' if is_open else 'value'} of {rule.label} is unknown{origin}"

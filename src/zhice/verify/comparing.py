@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from zhice.decide.plan import Plan
 from zhice.decide.trace import Trace
 from zhice.decide.why import fired
-from zhice.errors import listing
+from zhice.errors import CaseError, listing
 from zhice.expr import operators as ops
 from zhice.expr.functions import FUNCTIONS
 from zhice.expr.terms import ALWAYS, Graph, Term, evaluate, ordered
@@ -22,6 +22,7 @@ from zhice.language.printer import show_name
 from zhice.language.references import Guard
 from zhice.language.syntax import Call, Effect, Rule, walk
 from zhice.language.types import noun
+from zhice.verify.calls import ambiguous, lookups
 from zhice.verify.differing import differing_case
 from zhice.verify.findings import case_text, value_text
 from zhice.verify.plans import plan_reads
@@ -53,24 +54,39 @@ def diff(old: KnowledgeBase, new: KnowledgeBase, *, seconds: float = SECONDS) ->
     plans = old.plan, new.plan
     prover, found = Prover(plans, seconds), list(declared_differences(*plans))
     for name in shared_outputs(*plans):
-        if _reads_alike(*plans, name):
-            continue
-        try:
-            case = differing_case(prover, *(plan.conclusions[name] for plan in plans))
-        except NotProved as cause:
-            message = f"not proved: whether {show_name(name)} can differ: {cause}"
-            found.append(Difference("not-proved", name, message))
-            continue
-        if case is not None:
-            values, texts = [], []
-            for plan, other in (plans, plans[::-1]):
-                values.append(Trace(plan, case).value(plan.defined[name]))
-                cause_term = responsible(plan, other, name)
-                rules = evaluate(ordered([cause_term]), case)[cause_term]
-                texts.append(f"{value_text(values[-1], plan.outputs[name].places)} ({rules})")
-            message = "{} was {}, and is now {}".format(show_name(name), *texts)
-            found.append(Difference("differs", name, message, prover.case(case), *values))
-    return found
+        found += _settled(name, _differences(prover, *plans, name))
+    return found + _settled("problem", _refusals(prover, *plans))
+
+
+def _settled(name: str, differences: Iterator[Difference]) -> list[Difference]:
+    try:
+        return list(differences)
+    except (NotProved, CaseError) as cause:
+        message = f"not proved: whether {show_name(name)} can differ: {cause}"
+        return [Difference("not-proved", name, message)]
+
+
+def _differences(prover: Prover, old: Plan, new: Plan, name: str) -> Iterator[Difference]:
+    if _reads_alike(old, new, name):
+        return
+    if (case := differing_case(prover, old.conclusions[name], new.conclusions[name])) is not None:
+        values, texts = [], []
+        for plan, other in ((old, new), (new, old)):
+            values.append(Trace(plan, case).value(plan.defined[name]))
+            cause = responsible(plan, other, name)
+            rules = evaluate(ordered([cause]), case)[cause]
+            texts.append(f"{value_text(values[-1], plan.outputs[name].places)} ({rules})")
+        message = "{} was {}, and is now {}".format(show_name(name), *texts)
+        yield Difference("differs", name, message, prover.case(case), *values)
+
+
+def _refusals(prover: Prover, old: Plan, new: Plan) -> Iterator[Difference]:
+    """Keys that match several facts in only one version."""
+    for version, plan, other in (("old", old, new), ("new", new, old)):
+        theirs = {key for _, lookup in lookups(other.terms) for key in ambiguous(lookup)}
+        for _, error, case in prover.refusals(plan, theirs):
+            message = f"only the {version} version refuses a case: {error}"
+            yield Difference("differs", "problem", message, prover.case(case))
 
 
 def shared_outputs(old: Plan, new: Plan) -> list[str]:

@@ -13,11 +13,13 @@ from typing import Any, cast
 from zhice.decide.calculi import Part
 from zhice.decide.plan import Plan
 from zhice.expr import operators as ops
+from zhice.expr.described import Aggregate, Lookup
 from zhice.expr.functions import CONTAINS
 from zhice.expr.terms import CHOICES, Term
 from zhice.expr.typed import Members
 from zhice.tables import Domain
-from zhice.verify.facts import FACTS, LENGTH, RISING
+from zhice.verify.calls import function_of, identity, is_total
+from zhice.verify.facts import AGGREGATES, FACTS, LENGTH, RISING
 from zhice.verify.formulas import (
     NO_NUMBER,
     Formula,
@@ -35,6 +37,13 @@ from zhice.verify.formulas import (
 from zhice.verify.regions import Codes, bits
 
 _LINKS = 12
+_MOST_FACTS = 2000  # Of a longer relation, the solver learns only the facts that it comes upon.
+
+
+def is_nonlinear(term: Term) -> bool:
+    if term.op is ops.multiply:
+        return not any(arg.is_constant for arg in term.args)
+    return term.op is ops.divide and not term.args[1].is_constant
 
 
 class Encoder:
@@ -42,10 +51,20 @@ class Encoder:
 
     Equal formulas get one name, so what two plans share needs no proof. Each term has a set of
     `sources`, as bits: the inputs and the uninterpreted terms that it rests on.
+
+    A `rough` encoder keeps only the sign of each product and quotient, which is enough for many
+    proofs, and far quicker.
     """
 
-    def __init__(self, plans: Sequence[Plan], domains: Mapping[str, Domain], codes: Codes) -> None:
-        self.domains, self.codes = domains, codes
+    def __init__(
+        self,
+        plans: Sequence[Plan],
+        domains: Mapping[str, Domain],
+        codes: Codes,
+        *,
+        rough: bool = False,
+    ) -> None:
+        self.domains, self.codes, self._rough = domains, codes, rough
         self.formulas: dict[Term, Formula] = {}
         self.sources: list[Term] = []
         self.facts: dict[Term, list[str]] = {}
@@ -91,6 +110,13 @@ class Encoder:
             return formula
         return Number(any_of(*formula), branch(formula.holds, "1.0", "0.0"))
 
+    def given(self, term: Term) -> str:
+        """The formula that an encoded input is not missing, and nor is any cell of its rows."""
+        known = self.number(term).known
+        if not self.domains[term.value].columns:
+            return known
+        return all_of(known, self._declared(("filled", term.value), (), "Bool"))
+
     def learn(self, term: Term, values: Mapping[Term, Any]) -> list[str]:
         """Keep what an uninterpreted term came to in one case, and give the facts that are new."""
         given = [self.has(arg, values[arg]) for arg in self._needs(term)]
@@ -111,9 +137,12 @@ class Encoder:
         formula = self.formulas[term]
         if isinstance(formula, Truth):
             return (formula.fails, negated(any_of(*formula)), formula.holds)[value]
+        return self._is(formula, value)
+
+    def _is(self, number: Number, value: Any) -> str:
         if value != value:
-            return negated(formula.known)
-        return related("=", formula, self._constant(value))
+            return negated(number.known)
+        return related("=", number, self._constant(value))
 
     def _cut_chain(self, link: Term) -> None:
         """Give every few links a variable. Z3 takes quadratic time to simplify a deep chain."""
@@ -134,11 +163,14 @@ class Encoder:
             return Truth(self._name(formula.holds, "Bool"), self._name(formula.fails, "Bool"))
         return Number(self._name(formula.known, "Bool"), self._name(formula.value, "Real"))
 
+    def _fresh(self) -> str:
+        return f"{'r' if self._rough else 't'}{len(self._names)}"
+
     def _name(self, text: str, sort: str) -> str:
         if text[0] != "(":
             return text
         if text not in self._names:
-            self._names[text] = f"t{len(self._names)}"
+            self._names[text] = self._fresh()
             self._lines.append(f"(define-fun {self._names[text]} () {sort} {text})")
         return self._names[text]
 
@@ -146,7 +178,7 @@ class Encoder:
         """A function of the solver's own, on arguments that are each a formula and its sort."""
         key = key, len(args), sort
         if key not in self._names:
-            self._names[key] = f"u{len(self._names)}"
+            self._names[key] = self._fresh()
             takes = " ".join(sort for _, sort in args)
             self._lines.append(f"(declare-fun {self._names[key]} ({takes}) {sort})")
         given = " ".join(text for text, _ in args)
@@ -173,7 +205,7 @@ class Encoder:
         if term in self._lists:
             return self._list(self._lists[term])
         try:
-            if term.op == "item":
+            if term.op == "item" or (self._rough and is_nonlinear(term)):
                 raise Unreadable
             if isinstance(term.op, str):
                 return self._call(term)
@@ -229,7 +261,8 @@ class Encoder:
     def _uninterpreted(self, term: Term) -> Formula:
         whole = term.args[0] if term.op == "item" else term
         is_call = whole.op == "call"
-        key = (whole.value, term.value) if term.op == "item" else whole.value or term.op
+        key = identity(whole.value) if is_call else term.op
+        key = (key, term.value) if term.op == "item" else key
         numbers = [self.number(arg) for arg in whole.args[is_call:]]
         needed = negated(cast(Truth, self.formulas[whole.args[0]]).fails) if is_call else "true"
         args = [a for k, x in numbers for a in ((k, "Bool"), (branch(k, x, "0.0"), "Real"))]
@@ -240,6 +273,25 @@ class Encoder:
             known = all_of(given, when.format(*values, k=known))
         known = all_of(needed, known)
         self._source(term, f"(=> {known} {fact.format(*values, r=r)})")
+        if isinstance(function := function_of(term), Lookup):
+            facts = self._looked_up(function, numbers, Number(known, r))
+            self.facts[term].append(f"(=> {all_of(needed, given)} {all_of(*facts)})")
+        elif isinstance(function, Aggregate):
+            self.facts[term].append(f"(=> {known} {AGGREGATES[function.function].format(r=r)})")
+            if is_total(function) and (rows := term.args[1]).op == "input":
+                self.facts[term].append(f"(=> {all_of(needed, given, self.given(rows))} {known})")
         if term.sort == "truth":
             return Truth(all_of(known, f"(> {r} 0.0)"), all_of(known, f"(<= {r} 0.0)"))
         return Number(known, r)
+
+    def _looked_up(self, lookup: Lookup, args: Sequence[Number], result: Number) -> Iterator[str]:
+        """A key of several facts is ruled out, as the engine refuses the case."""
+        if len(lookup.matches) > _MOST_FACTS:
+            if lookup.otherwise == lookup.otherwise:
+                yield result.known
+            return
+        hits = []
+        for key, values in lookup.matches.items():
+            hits.append(all_of(*map(self._is, args, key)))
+            yield f"(=> {hits[-1]} {'false' if values[1:] else self._is(result, values[0])})"
+        yield any_of(*hits, self._is(result, lookup.otherwise))

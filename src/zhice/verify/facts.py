@@ -12,6 +12,11 @@ LENGTH = FUNCTIONS["length"].build
 _DEGREE, _DEGREES = "(<= 0.0 {r} 1.0)", "(and (<= 0.0 {0} 1.0) (<= 0.0 {1} 1.0))"
 _BOTH = "(and (> {0} 0.0) (> {1} 0.0))"
 _YES_OR_NO = "(or (= {r} 0.0) (= {r} 1.0))"
+_TAME = "(or (>= {0} 1.0) (>= {1} 0.0))"  # Then (a - 1) * b bounds the logarithm of a ^ b.
+_SIGN = (
+    "(ite (or (= {0} 0.0) (= {1} 0.0)) (= {r} 0.0)"
+    " (ite (= (> {0} 0.0) (> {1} 0.0)) (> {r} 0.0) (< {r} 0.0)))"
+)
 _MONTH, _DAYS = "(* 30.436875 {r})", "(* 30.436875 {1})"
 
 # When a function of known operands is known, and what is then true of its result `r`.
@@ -20,6 +25,17 @@ FACTS: dict[object, tuple[str, str]] = {
     ops.square_root: ("(>= {0} 0.0)", "(and (>= {r} 0.0) (= (> {r} 0.0) (> {0} 0.0)))"),
     ops.logarithm: ("(> {0} 0.0)", "(and (= (> {r} 0.0) (> {0} 1.0)) (= (< {r} 0.0) (< {0} 1.0)))"),
     ops.exponential: ("(< {0} 709.78)", "(>= {r} 0.0)"),
+    ops.multiply: ("true", _SIGN),
+    ops.divide: ("(distinct {1} 0.0)", _SIGN),
+    ops.power: (
+        f"(or {{k}} (and (> {{0}} 0.0) (< (* (- {{0}} 1.0) {{1}}) 709.0) {_TAME}))",
+        "(and (=> (>= {0} 0.0) (>= {r} 0.0))"
+        " (=> (and (>= {0} 1.0) (>= {1} 1.0)) (>= {r} {0}))"
+        " (=> (and (>= {0} 1.0) (<= {1} (- 1.0))) (<= (* {r} {0}) 1.0))"
+        " (=> (and (>= {0} 1.0) (>= {1} 0.0)) (>= {r} 1.0))"
+        " (=> (and (>= {0} 1.0) (<= {1} 0.0)) (<= {r} 1.0))"
+        " (=> (and (<= 0.0 {0} 1.0) (>= {1} 0.0)) (<= {r} 1.0)))",
+    ),
     calendar.date_part: (
         "true",
         "(and (is_int {r}) (>= {r} 1.0) (<= {r} (ite (= {1} 1.0) 12.0"
@@ -63,4 +79,6 @@ FACTS: dict[object, tuple[str, str]] = {
     **{FUNCTIONS[n].build: ("(>= {1} 0.0)", "true") for n in ("left", "right")},
 }
 FACTS[norms.somewhat] = FACTS[ops.square_root]
+AGGREGATES = dict.fromkeys(["sum", "min", "max"], "true") | {"count": FACTS[LENGTH][1]}
+AGGREGATES |= dict.fromkeys(["any", "all"], _YES_OR_NO)
 RISING = (ops.square_root, ops.logarithm, ops.exponential)

@@ -3,23 +3,28 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date
-from itertools import pairwise
+from itertools import islice, pairwise
 from math import ceil, floor, inf, isfinite, nan, nextafter
 from random import Random
 from typing import Any
 
-from zhice.decide.plan import Plan
 from zhice.expr import operators as ops
 from zhice.expr.calendar import LAST_DAY
-from zhice.expr.terms import Term
-from zhice.tables import Domain
+from zhice.expr.described import Aggregate
+from zhice.expr.terms import Term, ordered
+from zhice.expr.typed import decoded
+from zhice.tables import Domain, read_cell
+from zhice.verify.calls import function_of, lookups
 from zhice.verify.regions import Box, Codes
 
 Inputs = dict[str, Any]  # As terms hold them.
 
 _SOME_DAY = float(date(2026, 1, 1).toordinal())
+_ROWS = [0, 1, 1, 1, 2, 2, 3, 5, 12, 60]
+_KEYS = 50
+_DAYS_AWAY = [0, -365, 365, -3653, 3652, -14610, 14610]
 _COMPARISONS = (ops.less, ops.greater, ops.at_most, ops.at_least, ops.equal)
 
 
@@ -30,6 +35,12 @@ def input_of(subject: Term) -> str | None:
     return subject.value if subject.op == "input" else None
 
 
+def as_given(value: Any, domain: Domain) -> Any:
+    if domain.kind == "bool":
+        return None if value != value else value == 1.0
+    return decoded(value, domain)
+
+
 def shortened(number: float, digits: int = 10) -> float:
     """A number without the tolerance that a comparison added to it."""
     return float(f"{number:.{digits}g}") + 0.0
@@ -38,15 +49,26 @@ def shortened(number: float, digits: int = 10) -> float:
 class Guesser:
     """`marks` are each input's telling values: the bounds in its tests, and those next to them."""
 
-    def __init__(self, plans: Sequence[Plan], domains: Mapping[str, Domain], codes: Codes) -> None:
+    def __init__(self, terms: Sequence[Term], domains: Mapping[str, Domain], codes: Codes) -> None:
         self.domains, self.codes, self.random = domains, codes, Random(0)
         bounds: dict[str | None, set[Any]] = {name: set() for name in domains}
-        terms = [term for plan in plans for term in plan.terms]
         for term in terms:
             if term.op in _COMPARISONS and term.args[1].is_constant:
                 bounds.setdefault(input_of(term.args[0]), set()).add(term.args[1].value)
+        for term, lookup in lookups(terms):
+            for key in islice(lookup.matches, _KEYS):
+                for arg, part in zip(term.args[1:], key, strict=True):
+                    bounds.setdefault(input_of(arg), set()).add(part)
         texts = sorted({t.value for t in terms if t.is_constant and isinstance(t.value, str)})
         self.marks = {name: _marks(d, bounds[name], texts) for name, d in domains.items()}
+        inner = [t for f in map(function_of, terms) if isinstance(f, Aggregate) for t in f.each]
+        self._cells = {
+            name: Guesser(ordered(inner), dict(domain.columns), codes)
+            for name, domain in domains.items()
+            if domain.columns
+        }
+        for name, cells in self._cells.items():
+            self.marks[name] = [self._rows(name, [cells.plain] * count) for count in (1, 0, 2)]
         self.plain = {name: _plainest(self.marks[name], d) for name, d in domains.items()}
         self.telling: list[Inputs] = []  # Cases that have shown something already.
 
@@ -66,6 +88,8 @@ class Guesser:
 
     def value(self, name: str) -> Any:
         domain, marks, random = self.domains[name], self.marks[name], self.random
+        if cells := self._cells.get(name):
+            return self._rows(name, [cells.case() for _ in range(random.choice(_ROWS))])
         if domain.values or not (domain.numeric or domain.kind == "date") or random.random() < 0.4:
             return random.choice(marks)
         if domain.kind == "date":
@@ -78,6 +102,26 @@ class Guesser:
             number = shortened(random.choice([1, 1, 1, -1]) * 10 ** random.uniform(-1, 6), 2)
         number = float(round(number)) if domain.kind == "integer" else number
         return number if domain.in_range(number) else random.choice(marks)
+
+    def plainest(
+        self, case: Inputs, names: Sequence[str], works: Callable[[Inputs], bool]
+    ) -> Inputs:
+        """The case with a plain value for each of these inputs that does not need another."""
+        dates = [name for name in names if self.domains[name].kind == "date"]
+        for name in (*names, *dates):  # A date may have to wait for the one it is measured from.
+            plain, domain = self.plain[name], self.domains[name]
+            values = [plain + days for days in _DAYS_AWAY] if name in dates else [plain]
+            if domain.columns:
+                values = self.marks[name]
+            elif domain.kind == "text" and case[name] not in domain.values:
+                values.append("other")  # The solver may have hit on a word meant for another name.
+            if case[name] != plain:
+                case = next(filter(works, (case | {name: v} for v in values)), case)
+        return case
+
+    def _rows(self, name: str, rows: Sequence[Inputs]) -> Any:
+        domain = self.domains[name]
+        return read_cell([[as_given(row[c], d) for c, d in domain.columns] for row in rows], domain)
 
     def _move(self, case: Inputs, name: str, low: float, high: float) -> None:
         marks = self.marks[name]

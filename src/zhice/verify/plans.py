@@ -15,7 +15,7 @@ from zhice.language.types import NODE
 def plain_plan(kb: KnowledgeBase) -> Plan:
     """The rules as their author wrote them, without those that guard a table against overlaps."""
     written = list(unguarded(kb.statements))
-    return kb.plan if len(written) == len(kb.statements) else Plan(written)
+    return kb.plan if len(written) == len(kb.statements) else kb.with_statements(written).plan
 
 
 def as_written(plan: Plan) -> dict[Rule, Rule]:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from math import isfinite, nan
 from typing import Any
 
@@ -14,19 +16,18 @@ from zhice.expr import operators as ops
 from zhice.expr.calendar import LAST_DAY
 from zhice.expr.codegen import row_function
 from zhice.expr.terms import CHOICES, NEVER, Term, evaluate, ordered
-from zhice.expr.typed import decoded
 from zhice.tables import Domain
+from zhice.verify.calls import ambiguous, lookups
 from zhice.verify.claims import Claims
-from zhice.verify.encoding import Encoder
-from zhice.verify.formulas import Number, all_of, negated
-from zhice.verify.guessing import Guesser, Inputs, shortened
+from zhice.verify.encoding import Encoder, is_nonlinear
+from zhice.verify.formulas import all_of, negated
+from zhice.verify.guessing import Guesser, Inputs, as_given, shortened
 from zhice.verify.regions import Boxes, Codes
 
 SECONDS = 60.0
 _SHARE = 1 / 20  # Of the whole time, for one claim.
 _GLANCE = 0.25  # Seconds that the solver has before guesses are tried.
 _GUESSES, _ROUNDS = 3000, 300
-_DAYS_AWAY = [0, -365, 365, -3653, 3652, -14610, 14610]
 _PLAIN_WORK = 20_000  # Terms that may be evaluated to make one case plainer.
 
 
@@ -48,8 +49,10 @@ class Prover:
                 self.domains[name] = _common(name, declared.domain, self.domains.get(name))
         codes = Codes()
         self.claims, self.boxes = Claims(), Boxes(codes)
-        self.guesser = Guesser(plans, self.domains, codes)
+        self.guesser = Guesser([t for plan in plans for t in plan.terms], self.domains, codes)
         self._encoder = Encoder(plans, self.domains, codes)
+        nonlinear = any(is_nonlinear(term) for plan in plans for term in plan.terms)
+        self._rough = Encoder(plans, self.domains, codes, rough=True) if nonlinear else None
         self._is_hard = False  # Whether the solver has been slow, so that guessing goes first.
         self._context = z3.Context()
         self._parser = z3.ParserContext(self._context)
@@ -72,10 +75,15 @@ class Prover:
             return None
         if self.meter.exceeded():
             raise NotProved("the time ran out")
-        search = _Search(self, claim, implied or claim, complete, near or self.guesser.plain)
+        asked = claim, implied or claim, complete, near or self.guesser.plain
+        search = _Search(self, self._encoder, *asked)
         allowed = self.meter.budget.seconds
         seconds = min(max(allowed * _SHARE, 1.0), allowed - self.meter.elapsed)
         found = search.guess(_GUESSES // 10) if self._is_hard and near is None else None
+        if self._rough and not found:
+            rough = _Search(self, self._rough, *asked)
+            if any(map(is_nonlinear, rough.sources)) and rough.is_empty(seconds):
+                return None
         try:
             found = found or search.solve(Budget(seconds=min(_GLANCE, seconds)).start())
         except NotProved:
@@ -90,20 +98,33 @@ class Prover:
     def find_any(self, claim: Term, implied: Term | None = None) -> Inputs | None:
         """A complete case if there is one, or else one with inputs missing."""
         found = self.find(claim, complete=False, implied=implied)
-        try:
+        with suppress(NotProved):
             if found and any(value != value for value in found.values()):
                 return self.find(claim, implied=implied) or found
-        except NotProved:
-            pass
         return found
+
+    def refusals(
+        self, plan: Plan, besides: Collection[object] = ()
+    ) -> Iterator[tuple[Term, CaseError, Inputs]]:
+        """For each lookup that can match several facts, a case that the engine refuses."""
+        claims = self.claims
+        for term, lookup in lookups(plan.terms):
+            needed, *args = term.args
+            hits = (
+                claims.all(*map(partial(claims.apply, ops.equal), args, map(claims.constant, key)))
+                for key in ambiguous(lookup)
+                if key not in besides
+            )
+            claim = claims.all(claims.holds(*hits), claims.none(claims.fails(needed)))
+            if case := self.find(claim):
+                try:
+                    evaluate(ordered([term]), case)
+                except CaseError as error:
+                    yield term, error, case
 
     def case(self, inputs: Inputs) -> dict[str, Any]:
         """The inputs as users give them."""
-        return {
-            name: (None if v != v else v == 1.0) if d.kind == "bool" else decoded(v, d)
-            for name, d in self.domains.items()
-            for v in [inputs[name]]
-        }
+        return {name: as_given(inputs[name], domain) for name, domain in self.domains.items()}
 
     def accepts(self, inputs: Inputs) -> bool:
         """Whether each plan reads the case as these very inputs."""
@@ -120,7 +141,7 @@ class Sieve:
 
     def __init__(self, prover: Prover) -> None:
         self.prover, self._told = prover, set[str]()
-        self._inputs: dict[str, Number] = {}
+        self._inputs: dict[str, Term] = {}
         self._solver = prover._z3.SimpleSolver(ctx=prover._context)
         self._solver.set(timeout=1000)
 
@@ -139,10 +160,11 @@ class Sieve:
         return case if case and self.prover.accepts(case) else self.prover.guesser.plain
 
     def _search(self, claim: Term, complete: bool) -> tuple[_Search, Any]:
-        search = _Search(self.prover, claim, claim, False, self.prover.guesser.plain)
+        prover = self.prover
+        search = _Search(prover, prover._encoder, claim, claim, False, prover.guesser.plain)
         self._inputs |= search.inputs
         search.inputs = self._inputs  # Those of the facts belong to the case too.
-        search.goal += [number.known for number in self._inputs.values() if complete]
+        search.goal += [search.encoder.given(term) for term in self._inputs.values() if complete]
         facts = [f for t in search.sources for f in search.encoder.facts[t] if f not in self._told]
         if facts:
             self._told.update(facts)
@@ -152,30 +174,48 @@ class Sieve:
 
 class _Search:
     def __init__(
-        self, prover: Prover, claim: Term, asked: Term, complete: bool, near: Mapping[str, Any]
+        self,
+        prover: Prover,
+        encoder: Encoder,
+        claim: Term,
+        asked: Term,
+        complete: bool,
+        near: Mapping[str, Any],
     ) -> None:
-        self.prover, self.claim, self.near, self.encoder = prover, claim, near, prover._encoder
+        self.prover, self.claim, self.near, self.encoder = prover, claim, near, encoder
         self.asked, self.goal = asked, [self.encoder.truth(asked).holds]
         self.sources = self.encoder.sources_of(asked)
-        self.inputs = {t.value: self.encoder.number(t) for t in self.sources if t.op == "input"}
-        self.goal += [number.known for number in self.inputs.values() if complete]
+        self.inputs = {term.value: term for term in self.sources if term.op == "input"}
+        self.goal += [self.encoder.given(term) for term in self.inputs.values() if complete]
         self.complete, self.order = complete, list[Term]()
 
-    def solve(self, meter: Meter, *, afresh: bool = False) -> Inputs | None:
-        """`afresh` takes the solver that starts slowly, and is stronger on products."""
+    def is_empty(self, seconds: float) -> bool:
+        """True only if it is proved that there is no case."""
+        return bool(self._verdict(self._solver(False), seconds) == self.prover._z3.unsat)
+
+    def _verdict(self, solver: Any, seconds: float, *hints: Any) -> Any:
+        solver.set(timeout=int(min(max(seconds * 1000, 1), 2**31)))
+        verdict = solver.check(*hints)
+        if verdict == self.prover._z3.unknown and "interrupt" in solver.reason_unknown():
+            raise KeyboardInterrupt
+        return verdict
+
+    def _solver(self, afresh: bool) -> Any:
         z3 = self.prover._z3
         solver = (z3.Solver if afresh else z3.SimpleSolver)(ctx=self.prover._context)
         facts = [fact for source in self.sources for fact in self.encoder.facts[source]]
         solver.add(self.parsed(all_of(*self.goal, *facts)))
-        cents = [f"(is_int (* 100.0 {x.value}))" for x in self.inputs.values()]
+        return solver
+
+    def solve(self, meter: Meter, *, afresh: bool = False) -> Inputs | None:
+        """`afresh` takes the solver that starts slowly, and is stronger on products."""
+        z3, solver = self.prover._z3, self._solver(afresh)
+        cents = [f"(is_int (* 100.0 {self.encoder.number(t).value}))" for t in self.inputs.values()]
         hints: list[Any] = []
         for attempt in range(_ROUNDS):
             left = meter.budget.seconds - meter.elapsed
-            solver.set(timeout=int(min(max(left * 1000, 1), 2**31)))
-            verdict = solver.check(*hints) if left > 0 else z3.unknown
+            verdict = self._verdict(solver, left, *hints) if left > 0 else z3.unknown
             if verdict == z3.unknown:
-                if "interrupt" in solver.reason_unknown():
-                    raise KeyboardInterrupt
                 raise NotProved("the solver could not settle it in its time")
             if verdict == z3.unsat and not hints:
                 return None
@@ -197,22 +237,18 @@ class _Search:
             case = guesser.variation(self.near) if count % 2 else guesser.case(box)
             values = [case[name] for name in names]
             allowed = not self.complete or all(value == value for value in values)
-            if allowed and test(*values) == (ops.TRUE,):
-                inputs = {**self.near, **dict(zip(names, values, strict=True))}
-                if self._shows(inputs):
-                    return inputs
+            with suppress(CaseError):
+                if allowed and test(*values) == (ops.TRUE,):
+                    inputs = {**self.near, **dict(zip(names, values, strict=True))}
+                    if self._shows(inputs):
+                        return inputs
             if meter.exceeded(count=count):
                 break
         return None
 
     def plainest(self, case: Inputs) -> Inputs:
-        """The case with a plain value for each input that does not need another."""
-        for name in list(self.inputs)[: _PLAIN_WORK // len(self._order())]:
-            plain, is_date = self.near[name], self.prover.domains[name].kind == "date"
-            values = [plain + days for days in _DAYS_AWAY] if is_date else [plain]
-            if case[name] != plain:
-                case = next(filter(self._shows, (case | {name: v} for v in values)), case)
-        return case
+        names = list(self.inputs)[: _PLAIN_WORK // len(self._order())]
+        return self.prover.guesser.plainest(case, names, self._shows)
 
     def _order(self) -> list[Term]:
         self.order = self.order or ordered([self.claim, self.asked])
@@ -224,7 +260,8 @@ class _Search:
     def read(self, model: Any) -> tuple[Inputs, str]:
         """The model's case, and a formula for it."""
         z3, inputs, point = self.prover._z3, dict(self.near), []
-        for name, x in self.inputs.items():
+        for name, term in self.inputs.items():
+            x = self.encoder.number(term)
             if not z3.is_true(model.eval(self.parsed(x.known), model_completion=True)):
                 inputs[name] = nan
                 point.append(negated(x.known))
@@ -234,17 +271,24 @@ class _Search:
             value = value.approx(20) if z3.is_algebraic_value(value) else value
             number = float(max(-(10**300), min(value.as_fraction(), 10**300)))
             is_text = self.prover.domains[name].kind == "text"
-            inputs[name] = self._text(number) if is_text else number
+            inputs[name] = self._text(name, number) if is_text else number
         return inputs, all_of(*point)
 
-    def _text(self, code: float) -> str:
+    def _text(self, name: str, code: float) -> Any:
+        if self.prover.domains[name].columns:  # The solver knows nothing of what is in the rows.
+            return self.prover.guesser.value(name)
         thing = self.encoder.codes.things.get(code)
         return thing if isinstance(thing, str) else f"other {code:.15g}"
 
     def _shows(self, inputs: Inputs) -> bool:
-        return (
-            self.prover.accepts(inputs) and evaluate(self._order(), inputs)[self.claim] == ops.TRUE
-        )
+        return self._values(inputs).get(self.claim) == ops.TRUE
+
+    def _values(self, inputs: Inputs) -> Mapping[Term, Any]:
+        """Empty if the engine refuses the case."""
+        with suppress(CaseError):
+            if self.prover.accepts(inputs):
+                return evaluate(self._order(), inputs)
+        return {}
 
     def _confirmed(self, inputs: Inputs) -> Inputs | None:
         """The case with its numbers as round as they can be, if the engine agrees with it."""
@@ -260,9 +304,8 @@ class _Search:
     def _lessons(self, inputs: Inputs) -> list[str]:
         """What the uninterpreted terms really come to in a case that the solver got wrong."""
         opaque = [term for term in self.sources if term.op not in ("input", *CHOICES)]
-        if not opaque or not self.prover.accepts(inputs):
+        if not opaque or not (values := self._values(inputs)):
             return []
-        values = evaluate(self._order(), inputs)
         return [fact for term in opaque for fact in self.encoder.learn(term, values)]
 
 
@@ -273,6 +316,8 @@ def _common(name: str, a: Domain, b: Domain | None) -> Domain:
         a = replace(a, low=max(a.low, 1.0), high=high, below_high=a.below_high and high == a.high)
     if b is None or a == b:
         return a
+    if a.columns != b.columns:
+        raise ZhiceError(f"the input {name} has other columns than before; compare on a table")
     if a.kind != b.kind and not (a.numeric and b.numeric):
         raise ZhiceError(f"the input {name} is {b.kind} in one version and {a.kind} in the other")
     high, at_high = min((d.high, not d.below_high) for d in (a, b))

@@ -121,7 +121,10 @@ class _Search:
         }
 
     def works(self, inputs: Inputs) -> bool:
-        return self._run(*inputs.values()) == (ops.TRUE,) and self.prover.accepts(inputs)
+        try:
+            return self._run(*inputs.values()) == (ops.TRUE,) and self.prover.accepts(inputs)
+        except CaseError:  # A lookup matches several facts.
+            return False
 
     def changed(self, inputs: Inputs) -> list[str]:
         return [n for n in self.free if inputs[n] != self.start[n] and inputs[n] == inputs[n]]
@@ -245,6 +248,8 @@ class _Search:
         return float(good)
 
     def way(self, inputs: Inputs) -> Way:
+        supplied = [name for name in self.changed(inputs) if self.start[name] != self.start[name]]
+        inputs = self.prover.guesser.plainest(inputs, supplied, self.works)
         limits: dict[str, float] = {}
         for name in self.changed(inputs):
             if name in self.scales and self.prover.domains[name].kind == "number":

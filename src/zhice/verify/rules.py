@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
 
 from zhice.decide.calculi import Conclusion, Part
 from zhice.decide.plan import Plan
-from zhice.errors import listing
+from zhice.errors import CaseError, listing
 from zhice.expr import operators as ops
 from zhice.expr.terms import NAN, Call, Term, evaluate, ordered
 from zhice.expr.typed import Typed, first_of, to_storage
@@ -17,7 +19,7 @@ from zhice.tables import Domain
 from zhice.verify.findings import Finding
 from zhice.verify.guessing import Inputs
 from zhice.verify.plans import as_written
-from zhice.verify.prover import Prover, Sieve
+from zhice.verify.prover import NotProved, Prover, Sieve
 from zhice.verify.regions import bits, neighbours
 from zhice.verify.survey import MOST_RIVALS, Place, Survey, fallback
 
@@ -146,23 +148,30 @@ class Rules:
             self.survey.observe(case)
         return case is not None
 
-    def sieve(self, conclusion: Conclusion) -> list[Finding]:
-        """Settle most of many overlapping rules in one pass, and so spare each its own proof."""
+    def sieve(self, conclusion: Conclusion) -> list[Callable[[], list[Finding]]]:
+        """Steps, to be taken in order, that settle most of many overlapping rules in one pass.
+
+        They only spare a rule its own proof, so a step that fails has nothing to report.
+        """
         if not any(near.bit_count() > _CROWD for near in self._near.get(conclusion, ())):
             return []
         claims, sieve = self.claims, Sieve(self.prover)
         tolerant = any(p.value.domain.numeric and not p.value.exact for p in conclusion.parts)
         # Stands for the value of whichever rule is being asked about.
         asked = Typed(claims.call(Call(float), [], "number"), Domain("text"))
-        for index, part in enumerate(conclusion.parts):
+
+        def step(index: int, part: Part) -> list[Finding]:
             place, own = (conclusion, index), Typed(to_storage(claims, part.value), asked.domain)
             agrees = claims.none(claims.unlike(own, asked))
-            self._show_need(sieve, place)
-            claim = claims.all(claims.holds(part.applies), agrees)
-            if place not in self.survey.reached and not sieve.propose(claim, complete=False):
-                self._beaten.add(place)
-            sieve.assume(self._passes(part, claims.all() if tolerant else agrees))
-        return []
+            with suppress(NotProved, CaseError):
+                self._show_need(sieve, place)
+                claim = claims.all(claims.holds(part.applies), agrees)
+                if place not in self.survey.reached and not sieve.propose(claim, complete=False):
+                    self._beaten.add(place)
+                sieve.assume(self._passes(part, claims.all() if tolerant else agrees))
+            return []
+
+        return [partial(step, index, part) for index, part in enumerate(conclusion.parts)]
 
     def _show_need(self, sieve: Sieve, place: Place) -> None:
         """Seek a complete case that a part decides, and in which the next rule would disagree."""

@@ -7,6 +7,7 @@ from itertools import accumulate
 from typing import Any
 
 from zhice.decide.calculi import Conclusion
+from zhice.errors import CaseError
 from zhice.expr import operators as ops
 from zhice.expr.codegen import row_function
 from zhice.expr.terms import Graph
@@ -47,7 +48,10 @@ class Survey:
         self._layout = list(zip(conclusions, starts, offsets, strict=False))
 
     def observe(self, case: Inputs) -> None:
-        results = self._run(*[case[name] for name in self._inputs])
+        try:
+            results = self._run(*[case[name] for name in self._inputs])
+        except CaseError:  # A lookup matches several facts.
+            return
         truths = bytes(results[: self._truths])
         for conclusion, start, offset in self._layout:
             own, found = truths[start : start + len(conclusion.parts)], [-1]

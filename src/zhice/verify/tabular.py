@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from difflib import get_close_matches
 from functools import reduce
 from math import inf
 from operator import or_
@@ -85,6 +87,13 @@ def run_table(
     source = open_table(path, [*kb.inputs, *headings], options)
     matched = match_columns(source.header, [h for h in headings if h not in kb.inputs])
     columns = {headings[heading]: column for heading, column in matched.items()}
+    for heading in source.header:
+        rest, marked = re.subn(r"^expected[ _-]+|[ _-]+expected$", "", heading.strip().lower())
+        spare = (
+            marked and heading not in matched.values() and not match_columns([heading], kb.inputs)
+        )
+        if spare and (near := get_close_matches(rest, leaves.keys() - columns.keys(), 1, 0.8)):
+            raise TableError(f"{path}: {heading!r} names no output; did you mean {near[0]!r}?")
     if not columns:
         raise TableError(f"{path} expects nothing: add a column for {listing(leaves, 'or')}")
     if options.notice and (untested := [name for name in leaves if name not in columns]):
