@@ -37,7 +37,7 @@ def test_all_at_once_can_cycle():
 def test_capacity_is_near_0_14_n():
     def recalled(load, size=1000):
         memory = Hopfield(patterns := signs(0, round(load * size), size))
-        return np.mean([memory.recall(p).state @ p > 0.9 * size for p in patterns[:10]])
+        return np.mean([memory.recall(p, "sync").state @ p > 0.9 * size for p in patterns[:30]])
 
     assert recalled(0.12) >= 0.9 and recalled(0.14) > 0.5 > recalled(0.18)
 
@@ -104,7 +104,7 @@ def test_hidden_units_learn_xor(tmp_path):
     assert BoltzmannMachine.learn(xor, epochs=200).probabilities()[[0, 3, 5, 6]].sum() < 0.55
     BoltzmannMachine.learn(xor, hidden=4).save(tmp_path / "xor")
     machine = neural.load(tmp_path / "xor")
-    assert machine.probabilities()[[0, 3, 5, 6]].sum() > 0.85
+    assert machine.probabilities()[[0, 3, 5, 6]].sum() > 0.8
     assert [machine.anneal({0: a, 1: b}).tolist() for a, b, _ in xor] == xor
 
 

@@ -61,13 +61,14 @@ def test_maps_unfold(mode):
     assert ridge.argmax() in (3, 4, 5)
 
 
-def test_errors_match_minisoms(peer):
+def test_errors_match_their_definitions():
     X = np.random.default_rng(0).random((200, 5))
-    ours, theirs = KohonenMap((5, 4)).fit(X), peer("minisom").MiniSom(5, 4, 5)
-    theirs.get_weights()[:] = ours.weights_
-    assert ours.quantization_error(X) == pytest.approx(theirs.quantization_error(X))
-    assert ours.topographic_error(X) == theirs.topographic_error(X) > 0
-    assert ours.locate(X).tolist() == [list(theirs.winner(x)) for x in X]
+    som = KohonenMap((5, 4)).fit(X)
+    distances = np.linalg.norm(X[:, None] - som.weights_.reshape(20, 5), axis=2)
+    two = np.array([[divmod(unit, 4) for unit in row.argsort()[:2]] for row in distances])
+    assert som.transform(X) == pytest.approx(distances) and (som.locate(X) == two[:, 0]).all()
+    assert som.quantization_error(X) == pytest.approx(distances.min(axis=1).mean())
+    assert som.topographic_error(X) == np.mean([abs(a - b).max() > 1 for a, b in two]) > 0
 
 
 @pytest.mark.parametrize("vigilance", [0, 0.3, 0.7, 1])

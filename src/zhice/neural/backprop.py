@@ -25,6 +25,8 @@ _CHUNK = 10**9  # Multiplications between chances for Ctrl-C.
 
 class _Backprop(Network):
     _softmax = False
+    mean_: Array
+    scale_: Array
 
     def __init__(
         self,
@@ -100,7 +102,8 @@ class _Backprop(Network):
         rate = first_rate = self.rate or 0.05 * (min(self.batch_size or 128, 128) / 32) ** 0.75
 
         def loss_on(rows: Array) -> float:
-            outputs = self._forward(inputs[rows])
+            with threads_for(0):  # NumPy's idle threads would spin, and starve the kernel's.
+                outputs = self._forward(inputs[rows])
             if self._softmax:
                 return -float((targets[rows] * log_softmax(outputs, axis=1)).sum()) / len(rows)
             return float(((outputs - targets[rows]) ** 2).sum()) / 2 / len(rows)

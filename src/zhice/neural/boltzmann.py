@@ -16,6 +16,7 @@ from zhice.neural.pictures import dots, heat
 from zhice.neural.saving import Saveable
 
 _CHAINS = 200
+_DECAY = 0.002  # Large weights would trap the chains, which would then misjudge the chances.
 
 
 class BoltzmannMachine(Saveable):
@@ -38,7 +39,7 @@ class BoltzmannMachine(Saveable):
         patterns: Any,
         hidden: int = 0,
         *,
-        rate: float = 1.0,
+        rate: float = 2.0,
         epochs: int = 1000,
         seed: int = 0,
         observe: Observer | None = None,
@@ -62,6 +63,7 @@ class BoltzmannMachine(Saveable):
             seen, dreamt = (s.T @ s / len(s) for s in (clamped - middle, free - middle))
             np.fill_diagonal(gap := seen - dreamt, 0)
             pace = rate * (1 - (epoch - 1) / epochs) * min(1, 10 / size)
+            gap -= _DECAY * machine.weights
             machine.weights += pace * gap
             machine.biases += pace * (clamped.mean(axis=0) - free.mean(axis=0) - gap @ middle)
             if not abs(machine.weights).max() < 100:  # Past this, no chain would ever move.

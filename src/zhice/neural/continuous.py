@@ -12,7 +12,7 @@ from zhice.neural.checks import Array, TrainingError, between, numbers, positive
 from zhice.neural.pictures import curves, heat
 from zhice.neural.saving import Saveable
 
-MOST_CITIES = 30
+MOST_CITIES, MOST_RUNS = 30, 10_000
 _SHOWN_EVERY = 500
 
 
@@ -85,7 +85,7 @@ def hopfield_tour(
     a: float = 500,
     b: float = 500,
     c: float = 200,
-    d: float = 500,
+    d: float = 300,
     bias: float | None = None,
     step: float | None = None,
     steps: int = 2000,
@@ -94,15 +94,16 @@ def hopfield_tour(
     observe: Observer | None = None,
 ) -> Tours:
     """A neuron for each city at each stop. `a` penalises a city that is visited twice, `b` two
-    cities at one stop, `c` a total of outputs other than `bias` (1.5 a city), and `d` distance,
-    with the cities scaled to fill a unit square. The observer sees the first run."""
+    cities at one stop, `c` a total of outputs other than `bias` (the cities, plus 3), and `d`
+    distance, with the cities scaled to fill a unit square. The observer sees the first run."""
     points = numbers("cities", cities, (None, 2))
     n = len(points)
     if not 3 <= n <= MOST_CITIES:
         raise LimitError(f"this network takes from 3 to {MOST_CITIES} cities, not {n}")
-    bias = 1.5 * n if bias is None else bias
+    bias = n + 3 if bias is None else bias
     between(0, a=a, b=b, c=c, d=d, bias=bias)
     whole(runs=runs)
+    between(1, MOST_RUNS, runs=runs)
     whole(0, seed=seed)
     distances, same = np.linalg.norm(points[:, None] - points, axis=2), np.eye(n)
     beside = np.roll(same, 1, axis=0) + np.roll(same, -1, axis=0)

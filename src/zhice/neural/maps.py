@@ -220,4 +220,4 @@ def _averaged(X: Array, units: Array, sides: tuple[int, int], radius: float) -> 
     )
     sums = (across @ (down @ sums.reshape(sides[0], -1)).reshape(*sides, -1)).reshape(sums.shape)
     reached = sums[:, -1:] > 1e-200
-    return np.divide(sums[:, :-1], sums[:, -1:], out=units.copy(), where=reached)
+    return np.asarray(np.divide(sums[:, :-1], sums[:, -1:], out=units.copy(), where=reached))
