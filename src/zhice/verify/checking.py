@@ -97,7 +97,7 @@ def _questions(plan: Plan, prover: Prover) -> Iterator[Question]:
 
 
 def _refusals(plan: Plan, prover: Prover) -> Iterator[Finding]:
-    spans = {typed.term: expr.span for expr, typed in plan.meanings.items()}
+    spans = {typed.term: expr.span for expr, typed in reversed(plan.meanings.items())}
     for term, error, case in prover.refusals(plan):
         message = f"a case gets no result: {error}"
         yield Finding("gap", spans.get(term, NOWHERE), message, prover.case(case))

@@ -62,14 +62,14 @@ class Guesser:
         texts = sorted({t.value for t in terms if t.is_constant and isinstance(t.value, str)})
         self.marks = {name: _marks(d, bounds[name], texts) for name, d in domains.items()}
         inner = [t for f in map(function_of, terms) if isinstance(f, Aggregate) for t in f.each]
-        self._cells = {
+        self._cells: dict[str, Guesser] = {
             name: Guesser(ordered(inner), dict(domain.columns), codes)
             for name, domain in domains.items()
             if domain.columns
         }
         for name, cells in self._cells.items():
             self.marks[name] = [self._rows(name, [cells.plain] * count) for count in (1, 0, 2)]
-        self.plain = {name: _plainest(self.marks[name], d) for name, d in domains.items()}
+        self.plain: Inputs = {name: _plainest(self.marks[name], d) for name, d in domains.items()}
         self.telling: list[Inputs] = []  # Cases that have shown something already.
 
     def variation(self, near: Mapping[str, Any]) -> Inputs:
