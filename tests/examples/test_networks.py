@@ -1,6 +1,7 @@
 import re
 
 import pytest
+from threadpoolctl import threadpool_limits
 
 ANSWERS = {
     "perceptron": ["(0.9, 0.3), threshold 1", "not linearly separable", "gives [0, 1, 1, 0]"],
@@ -19,5 +20,6 @@ def test_answers(cli, name):
 
 
 def test_some_runs_end_on_a_tour(cli):
-    out = cli("demo", "hopfield-tour").out
+    with threadpool_limits(1):
+        out = cli("demo", "hopfield-tour").out
     assert 5 < int(re.search(r"(\d+)% of 100 runs end on a valid tour", out)[1]) < 100

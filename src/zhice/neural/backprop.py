@@ -102,8 +102,7 @@ class _Backprop(Network):
         rate = first_rate = self.rate or 0.05 * (min(self.batch_size or 128, 128) / 32) ** 0.75
 
         def loss_on(rows: Array) -> float:
-            with threads_for(0):  # NumPy's idle threads would spin, and starve the kernel's.
-                outputs = self._forward(inputs[rows])
+            outputs = self._forward(inputs[rows])
             if self._softmax:
                 return -float((targets[rows] * log_softmax(outputs, axis=1)).sum()) / len(rows)
             return float(((outputs - targets[rows]) ** 2).sum()) / 2 / len(rows)

@@ -23,7 +23,7 @@ _pools = cache(ThreadpoolController)
 
 def threads_for(multiplications: int) -> Any:
     """A context for matrix products of this size. Threads only slow the small ones."""
-    return _pools().limit(limits=1 if multiplications < 1.5e6 else None, user_api="blas")
+    return _pools().limit(limits=1 if multiplications < 2e7 else None, user_api="blas")
 
 
 def scales(values: Array) -> tuple[Array, Array]:
