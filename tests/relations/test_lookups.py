@@ -75,3 +75,32 @@ def test_rows_from_a_second_table(cli, write):
     assert "qty" in table["problem"][2]
     with pytest.raises(zhice.TableError, match="no case has the order 3"):
         zhice.load(kb).decide_table(pl.read_csv(cases)[:2], rows={"lines": pl.read_csv(lines)})
+
+
+@pytest.mark.parametrize("compiled", [False, True])
+@pytest.mark.parametrize("explain", [False, True])
+def test_several_matches_are_the_problem_of_one_row(write, monkeypatch, compiled, explain):
+    monkeypatch.setattr(accel, "pays", lambda _: compiled)
+    write("sanctions.csv", "Country\nXX\n")
+    kb = zhice.load(write("loans.kb", LOANS))
+    frame = pl.DataFrame({"country": "XX", "grade": ["c", "a", "b"] * 20})
+    problem = "several facts of rate match c, giving 0.1 and 0.2"
+    wanted = [(None, None, problem), (0.05, True, None), (None, True, None)]
+    for rows in (60, 1):
+        found = kb.decide_table(frame[:rows], problems="column", explain=explain)
+        assert found["apr", "refer", "problem"].rows() == (wanted * 20)[:rows]
+    with pytest.raises(zhice.CaseError, match="row 0: several facts"):
+        kb.decide_table(frame)
+
+
+def test_several_matches_for_a_line_of_a_case(cli, write):
+    prices = (
+        "relation price(item, each)\nfact price(nut, 1)\nfact price(nut, 2)\nfact price(bolt, 3)"
+    )
+    rule = "output cost: number\nrule: if true then cost = sum(qty * price(item).each for lines)"
+    kb, cases = write("o.kb", f"{ORDERS}{prices}\n{rule}"), write("c.csv", "id,most\n1,\n2,\n3,x\n")
+    lines = write("lines.csv", "id,item,qty,kg\n1,nut,1,1\n2,bolt,2,1\n3,nut,1,1\n")
+    rows = cli("decide", kb, cases, "--rows", f"lines={lines}", "--key", "id").out.splitlines()
+    assert "several facts of price match nut" in rows[1]
+    assert rows[2].endswith(",6,")
+    assert "is not a number" in rows[3]

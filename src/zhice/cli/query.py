@@ -44,6 +44,8 @@ def memory_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     if not (args.goal or args.svg or args.turtle):
         raise ZhiceError("give a goal, such as 'path(1, ?y)'")
+    if args.json and args.explain and (args.count or args.output):
+        raise ZhiceError("--json with --explain prints the answers too; leave out --count and -o")
     kb = common.load_base(args)
     memory = kb.memory(max_facts=args.max_facts)
     read = [*kb.files, *(Path(given.partition("=")[2]) for given in args.facts)]
@@ -59,13 +61,13 @@ def run(args: Namespace) -> int:
     if args.output:
         common.refuse_overwrite(args.output, *read)
         _write(answers, args.output)
-    elif args.count:
+    if args.count:
         print(len(answers))
-    elif args.json:
+    elif args.json and not args.output:
         found = [dict(zip(answers.names, row, strict=True)) for row in in_order(answers)]
         both = {"answers": found, "explanation": explanation and explanation.to_dict()}
         common.print_json(both if explanation else found)
-    else:
+    elif not args.output:
         print_answers(answers)
     if explanation and not args.json:
         print(f"\n{explanation}")
@@ -102,4 +104,4 @@ def _write(answers: Answers, path: Path) -> None:
             pl.Series(name, list(map(show_cell, cells)) if mixed else cells, strict=False)
         )
     write_table(path, iter([pl.DataFrame(columns)]), {})
-    common.note(f"{len(rows):,} answers")
+    common.note(f"{len(rows):,} answer{'s' * (len(rows) != 1)}")

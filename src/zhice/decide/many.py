@@ -12,11 +12,13 @@ import polars as pl
 
 from zhice.decide.plan import Plan, required_message
 from zhice.decide.why import why_term
+from zhice.errors import CaseError
 from zhice.expr import operators as ops
 from zhice.expr.blame import missing_terms
+from zhice.expr.codegen import row_function
 from zhice.expr.program import Program
 from zhice.expr.tape import Column, Pool
-from zhice.expr.terms import Term
+from zhice.expr.terms import Call, Graph, Term
 from zhice.expr.typed import TEXT, Typed, terms_of
 from zhice.tables import Domain, Spelling
 from zhice.tables.columns import EPOCH, dtype_of, nulls
@@ -57,6 +59,21 @@ class TableDriver:
     def _explaining(self) -> Program:
         return Program([*self._roots, why_term(self.plan)])
 
+    @cached_property
+    def _refusing(self) -> Program:
+        """The message of each row that a call refuses, as a lookup with several matches does."""
+        inputs = self._deciding.inputs
+        decide = row_function(self._roots, [term.value for term in inputs])
+
+        def refusal(*row: Any) -> str | float:
+            try:
+                decide(*row)
+            except CaseError as error:
+                return str(error)
+            return np.nan
+
+        return Program([Graph().call(Call(refusal, strict=False), inputs, "thing")])
+
     def reader(
         self, source: Source, fixed: Mapping[str, object], spelling: Spelling, mend: str
     ) -> tuple[Reader, dict[str, Any]]:
@@ -82,6 +99,29 @@ class TableDriver:
         expected_rows: int = 0,
     ) -> Decisions:
         """`fixed` inputs are the same in every row. `blame` counts the inputs behind unknowns."""
+        try:
+            return self._decide(values, rows, fixed, explain, blame, expected_rows)
+        except CaseError:
+            [found], pool = run_columns(self._refusing, {**fixed, **values.columns}, rows)
+        refusals = _series(found, TEXT, pool)
+        kept, bad = refusals.is_null(), values.problems
+        columns = {name: column.filter(kept) for name, column in values.columns.items()}
+        rest = Values(columns, None if bad is None else bad.filter(kept))
+        decisions = self._decide(rest, rows - refusals.count(), fixed, explain, blame, 0)
+        places = pl.select(pl.when(kept).then(kept.cum_sum().cast(pl.Int64) - 1)).to_series()
+        frame = decisions.frame.select(pl.all().gather(places))
+        last = frame.to_series(-1).fill_null(refusals if bad is None else bad.fill_null(refusals))
+        return decisions._replace(frame=frame.with_columns(last))
+
+    def _decide(
+        self,
+        values: Values,
+        rows: int,
+        fixed: Mapping[str, Any],
+        explain: bool,
+        blame: bool,
+        expected_rows: int,
+    ) -> Decisions:
         program = self._explaining if explain else self._deciding
         given = {**fixed, **values.columns}
         results, pool = run_columns(program, given, rows, expected_rows)

@@ -170,14 +170,19 @@ def plan(
     """The order in which to meet the conditions, leaving out any that lack a variable's value.
 
     Tests come as early as they can. Of the atoms, one that is a mere check goes first, then one
-    that shares a variable with those before it, then the cheapest, and then the first written.
+    that shares a variable with those before it, then one whose value cannot be computed, then the
+    cheapest, and then the first written.
     """
     bound, waiting, order = set(known), list(body), list[Condition]()
     step: Condition | None
 
-    def rank(atom: Atom) -> tuple[bool, bool, float]:
+    computed = {c.result for c in body if isinstance(c, Formula) and c.result}
+    for same in (c for c in body if computed and isinstance(c, Same) and c.equal):
+        computed.update(variables(same.args) if not computed.isdisjoint(same.args) else ())
+
+    def rank(atom: Atom) -> tuple[bool, bool, bool, float]:
         shared = [variable in bound for variable in variables(atom.args)]
-        return not all(shared), not any(shared), cost(atom)
+        return not all(shared), not any(shared), not computed.isdisjoint(atom.args), cost(atom)
 
     while True:
         step = next((c for c in waiting if not isinstance(c, Atom) and _ready(c, bound)), None)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import count, product
 from math import prod
 from typing import Any
@@ -14,8 +14,10 @@ from zhice.language.names import Scope
 from zhice.language.syntax import (
     Apply,
     Call,
+    Chain,
     Expr,
     Field,
+    Literal,
     Name,
     Over,
     Rule,
@@ -36,6 +38,7 @@ from zhice.relations.clauses import (
     unbound,
     variables,
 )
+from zhice.relations.correlated import packing, sieve, sifting
 from zhice.relations.formulas import Formulas, view_of
 from zhice.relations.schema import Schema, constant
 from zhice.relations.values import Row
@@ -68,11 +71,20 @@ class Body:
 
 
 class Reading:
-    """Reads the conditions of one rule or goal. Their hidden relations' rules go to `clauses`."""
+    """Reads the conditions of one rule or goal. Their hidden relations' rules go to `clauses`.
+
+    `dependents` gives the relations that follow from the rule's conclusion.
+    """
 
     def __init__(
-        self, schemas: Mapping[str, Schema], scope: Scope, clauses: list[Clause], rule: Rule
+        self,
+        schemas: Mapping[str, Schema],
+        scope: Scope,
+        clauses: list[Clause],
+        rule: Rule,
+        dependents: Callable[[], Collection[str]] = tuple,
     ) -> None:
+        self.dependents = dependents
         self.schemas, self.scope, self.clauses, self.rule = schemas, scope, clauses, rule
 
     def bodies(self, expr: Expr, outer: Body | None = None, *, graded: bool = False) -> list[Body]:
@@ -215,10 +227,8 @@ class Reading:
                 return Absent(call.name, self.arguments(call, self.schema(call), body), part)
             case Apply("not", (inner,)) if any(map(self._is_atom, walk(inner))):
                 shared = tuple(v for v in mentioned(inner) if v in body.visible)
-                name = hidden("match")
-                for nested in self.bodies(inner, body):
-                    self._define(name, shared, nested)
-                return Absent(name, shared, part)
+                name, rows = hidden("match"), dict.fromkeys(self.bodies(inner, body), shared)
+                return self._nested(name, rows, shared, body, part) or Absent(name, shared, part)
             case Apply("=" | "==" | "!=" | "is" | "is not" as op, (left, right)):
                 sides = [formulas.variable(side) or constant(side) for side in (left, right)]
                 if None not in sides and formulas.computed.isdisjoint(sides):
@@ -228,6 +238,9 @@ class Reading:
                         wide = domain if domain.kind == "text" else None
                         sides = [formulas.variable(s) or constant(s, wide) for s in (left, right)]
                     return Same((sides[0], sides[1]), op not in ("!=", "is not"), part)
+                for key, value in ((left, right), (right, left)) if op in ("=", "==") else ():
+                    if _is_key(key, value, formulas):
+                        return Same((formulas.variable(key), self.value(value, body)), source=part)
         self._hoist(part, body)
         return formulas.formula(part)
 
@@ -284,11 +297,11 @@ class Reading:
         common = [v for v in own[0] if all(v in others for others in own)]
         name, result = hidden("match"), Var(hidden(call.name))
         wanted = Domain("number") if call.name == "sum" else None
-        for part in nested:
-            value = self.value(over.value, part, wanted)
-            self._define(name, (*shared, *common, 1 if value is None else value), part)
+        values = {part: self.value(over.value, part, wanted) for part in nested}
+        rows = {part: (*shared, *common, 1 if v is None else v) for part, v in values.items()}
         args = (*shared, *[None] * (len(common) + 1))
-        body.conditions.append(Fold(name, args, call, function=call.name, result=result))
+        sifted = self._nested(name, rows, shared, body, call, result)
+        body.conditions.append(sifted or Fold(name, args, call, function=call.name, result=result))
         body.formulas.computed.add(result)
         if call.name in ("count", "sum"):
             body.formulas.domains[result] = Domain("number")
@@ -298,19 +311,64 @@ class Reading:
         atoms = (condition for condition in body.conditions if isinstance(condition, Atom))
         return {v: None for atom in atoms for v in variables(atom.args) if v not in shared}
 
-    def _define(self, name: str, args: Row, body: Body) -> None:
+    def _nested(
+        self,
+        name: str,
+        rows: Mapping[Body, Row],
+        shared: Sequence[Var],
+        outer: Body,
+        source: Expr,
+        result: Var | None = None,
+    ) -> Condition | None:
+        """Define a relation by its alternatives or, if it would close a cycle, sift the matches."""
+        contexts = {body: self._context(body, row) for body, row in rows.items()}
+        if self._recurse(*contexts.values()) and not self._recurse(*(b.conditions for b in rows)):
+            sieves = [sieve(body.conditions, shared, row) for body, row in rows.items()]
+            if all(sieves):
+                gathered = {Var(hidden("matches")): each for each in sieves if each}
+                for variable, (own, found, _) in gathered.items():
+                    keys, packed = [v for v in shared if v in found], Var(hidden("row"))
+                    head = Atom(hidden("match"), (*keys, packed))
+                    self.clauses.append(Clause(head, (*own, packing(found, packed)), self.rule))
+                    fold = Fold(head.relation, (*keys, None), function="gather", result=variable)
+                    outer.conditions.append(fold)
+                return sifting(gathered, shared, source, getattr(source, "name", ""), result)
+        for body, row in rows.items():
+            body.conditions += contexts[body]
+            self.clauses.append(Clause(Atom(name, row), self.checked(body, row), self.rule))
+        return None
+
+    def _recurse(self, *bodies: Sequence[Condition]) -> bool:
+        read = {c.relation for body in bodies for c in body if isinstance(c, Atom | Absent)}
+        return bool(read and read.intersection(self.dependents()))
+
+    def _context(self, body: Body, row: Row) -> list[Condition]:
         """A nested part takes the values that it cannot find itself from the parts around it."""
-        if lacking := {v for v in unbound(body.conditions, args) if v in body.visible}:
-            around = [c for outer in _outward(body) for c in outer.conditions]
-            near: list[Condition] = []
-            # Stated relations first: a derived one might close a cycle through the negation.
-            atoms = (c for c in around if isinstance(c, Atom))
-            for atom in sorted(atoms, key=lambda a: self.schemas[a.relation].stated != a.relation):
-                if not lacking.isdisjoint(variables(atom.args)):
-                    near.append(atom)
-                    lacking -= set(variables(atom.args))
-            body.conditions += around if lacking else near
-        self.clauses.append(Clause(Atom(name, args), self.checked(body, args), self.rule))
+        lacking = {v for v in unbound(body.conditions, row) if v in body.visible}
+        around = [c for outer in _outward(body) for c in outer.conditions] if lacking else []
+        near: list[Condition] = []
+        # Stated relations first: a derived one might close a cycle through the negation.
+        atoms = (c for c in around if isinstance(c, Atom))
+        for atom in sorted(atoms, key=lambda a: self.schemas[a.relation].stated != a.relation):
+            if not lacking.isdisjoint(variables(atom.args)):
+                near.append(atom)
+                lacking -= set(variables(atom.args))
+        return around if lacking else near
+
+
+def _is_key(target: Expr, value: Expr, formulas: Formulas) -> bool:
+    """Whether `?m == ?n + 1` may look ?m up. One that may well be a fraction needs a tolerance."""
+    variable = formulas.variable(target)
+    match value:
+        case Chain(("+" | "-",), (Variable(), Literal() as step)) if type(constant(step)) is int:
+            kinds = ["integer", None]
+        case Chain():
+            kinds = ["integer"]
+        case _:
+            return False
+    if variable is None or variable in formulas.computed:
+        return False
+    return getattr(formulas.domains.get(variable), "kind", None) in kinds
 
 
 def _outward(body: Body) -> Iterator[Body]:

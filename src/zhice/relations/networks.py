@@ -35,7 +35,9 @@ def drawing(memory: Memory) -> Graph:
     found = list(arcs(memory, stated=True))
     if len(found) > MAX_DRAWN:
         raise LimitError(f"the network has more than the {MAX_DRAWN:,} arcs that can be drawn")
-    nodes = {show_value(end): str(end) for source, _, target in found for end in (source, target)}
+    ends = {show_value(end): end for source, _, target in found for end in (source, target)}
+    # Text needs its quotes only beside a value that looks the same.
+    nodes = {k: end if isinstance(end, str) and end not in ends else k for k, end in ends.items()}
     return Graph(nodes, [Edge(show_value(a), show_value(b), label) for a, label, b in found])
 
 
@@ -48,8 +50,11 @@ def to_turtle(memory: Memory) -> str:
     def resource(value: object) -> Any:
         return rdf.URIRef(_NAMESPACE + quote(str(value), safe=""))
 
-    for source, label, target in arcs(memory):
-        end = resource(target) if isinstance(target, str) else rdf.Literal(target)
+    found = list(arcs(memory))
+    subjects = {stored(source) for source, _, _ in found}  # RDF lets no arc leave a literal.
+    for source, label, target in found:
+        is_node = isinstance(target, str) or stored(target) in subjects
+        end = resource(target) if is_node else rdf.Literal(target)
         graph.add((resource(source), links.get(label) or resource(label), end))
     return str(graph.serialize(format="turtle"))
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from zhice.errors import KnowledgeError, did_you_mean
@@ -38,7 +39,7 @@ from zhice.relations.clauses import (
 )
 from zhice.relations.conditions import Body, Reading, hidden
 from zhice.relations.schema import CF, FactError, Schema, constant
-from zhice.relations.strata import stratify
+from zhice.relations.strata import dependents, stratify
 from zhice.relations.structures import allowed_values, translated
 from zhice.relations.values import Row
 
@@ -64,6 +65,7 @@ class Rulebook:
         statements = translated(statements, self.scope)
         self.allowed = allowed_values(statements)
         rules = [statement for statement in statements if isinstance(statement, Rule)]
+        self._rules = rules
         self._declare(statements, rules)
         for statement in statements:
             with self._collecting():
@@ -164,8 +166,9 @@ class Rulebook:
         hint = f"declare it as 'relation {schema}: certainty'"
         return mistake("type-mismatch", where.span, f"{schema.name} has no certainty", hint)
 
-    def _reading(self, rule: Rule) -> Reading:
-        return Reading(self.schemas, self.scope, self._clauses, rule)
+    def _reading(self, rule: Rule, head: str = "") -> Reading:
+        following = partial(dependents, head, self._rules) if head else tuple
+        return Reading(self.schemas, self.scope, self._clauses, rule, following)
 
     def _verb(self, effect: Effect) -> str:
         """What an effect does, or "" if it concludes."""
@@ -196,7 +199,7 @@ class Rulebook:
                 self._conclusion(rule, effect.target, effect)
 
     def _conclusion(self, rule: Rule, head: Call, effect: Effect) -> None:
-        reading = self._reading(rule)
+        reading = self._reading(rule, head.name)
         schema = reading.schema(head)
         strength: Expr = Literal(1.0)
         for setting in effect.settings:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from zhice.errors import NOWHERE, Diagnostic
+from zhice.language.syntax import Call, Rule, walk
 from zhice.relations.clauses import HIDDEN, Absent, Atom, Clause, Formula, Pattern, Stratum
 
 
@@ -29,6 +30,22 @@ def stratify(clauses: Iterable[Clause], errors: list[Diagnostic], first: int = 0
                 errors.append(_cycle(clause, wrong, reads))
         strata.append(stratum)
     return strata
+
+
+def dependents(relation: str, rules: Iterable[Rule]) -> set[str]:
+    """The relation, and all that the rules as they are written conclude from it."""
+    users: dict[str, set[str]] = {}
+    for rule in rules:
+        heads = [effect.target for effect in rule.effects if not effect.verb]
+        args = (arg for head in heads if isinstance(head, Call) for arg in head.args)
+        for part in (part for expr in (rule.condition, *args) for part in walk(expr)):
+            if isinstance(part, Call):
+                users.setdefault(part.name, set()).update(head.name for head in heads)
+    found, waiting = {relation}, [relation]
+    while waiting:
+        waiting += (new := users.get(waiting.pop(), found) - found)
+        found |= new
+    return found
 
 
 def _components(reads: Mapping[str, Sequence[str]]) -> Iterator[dict[str, None]]:

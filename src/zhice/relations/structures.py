@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields, replace
+from functools import cache, partial
 from graphlib import CycleError, TopologicalSorter
 from itertools import combinations, count
 from typing import Any, NamedTuple
@@ -36,6 +37,7 @@ from zhice.language.syntax import (
 from zhice.language.types import mistake
 from zhice.relations.clauses import HIDDEN, stated_name
 from zhice.relations.schema import constant
+from zhice.relations.strata import dependents
 
 LINKS = ("isa", "ako")
 UP, _BEFORE, _ORDER = f"{HIDDEN}up", f"{HIDDEN}before", f"{HIDDEN}order"
@@ -80,8 +82,10 @@ def _renamed(part: Any, names: Mapping[str, Expr]) -> Any:
 class _Translation:
     def __init__(self, statements: Sequence[Statement]) -> None:
         self.made: list[Statement] = []
-        self.widths = {s.name.name: len(s.columns) for s in statements if isinstance(s, Relation)}
-        self._numbers = count()
+        declared = (s for s in statements if isinstance(s, Relation))
+        self._columns = {s.name.name: [column.name for column in s.columns] for s in declared}
+        self.widths = {name: len(columns) for name, columns in self._columns.items()}
+        self._numbers, self._offers = count(), dict[str, str]()
 
     def declare(self, name: str, columns: Sequence[str], span: Span) -> None:
         if name not in self.widths:
@@ -96,6 +100,7 @@ class _Translation:
         self.made.append(Rule(body, (Effect(head),), name, because=because, span=span))
 
     def frames(self, frames: Mapping[str, Frame], slots: Mapping[str, Span], span: Span) -> None:
+        """Of the `slots`, one that no frame has is an inherited relation: its values add up."""
         for link in LINKS:
             self.declare(link, ["frame", "parent"], span)
             body = _all(_atom(link, _X, _C), _atom("ako", _C, _A))
@@ -109,8 +114,15 @@ class _Translation:
         self.rule(_atom(_BEFORE, _X, _B, _A), nearer, span)
         ordered = _all(_atom(UP, _X, _C), _atom(_ORDER, _C, _B, _A))
         self.rule(_atom(_BEFORE, _X, _B, _A), ordered, span)
+        of_frames = {slot.name for frame in frames.values() for slot in frame.slots}
         for slot, place in slots.items():
-            self._inherited(slot, place)
+            self.declare(slot, ["frame", "value"], place)
+            if slot in of_frames:
+                self._inherited(slot, place)
+                continue
+            for link in LINKS:
+                body = _all(_atom(link, _X, _A), _atom(slot, _A, _V))
+                self.rule(_atom(slot, _X, _V), body, place, "inheritance")
         for name, line in lineages(frames).items():
             frame = frames[name]
             self.made.append(Fact(_atom(f"{HIDDEN}frame", name)))
@@ -126,10 +138,10 @@ class _Translation:
 
     def _inherited(self, slot: str, span: Span) -> None:
         offer, beaten, own = f"{HIDDEN}offer {slot}", f"{HIDDEN}beaten {slot}", stated_name(slot)
-        self.declare(slot, ["frame", "value"], span)
         self.declare(offer, "xakv", span)
         self.declare(beaten, "xak", span)
         self.rule(_atom(offer, _X, _A, 0, _V), _all(_atom(UP, _X, _A), _atom(own, _A, _V)), span)
+        self._offers[slot] = offer
         mine = _atom(offer, _X, _A, _K, _ANY)
         for rival in (
             _all(_atom(offer, _X, _B, _ANY, _ANY), _atom(_BEFORE, _X, _B, _A)),
@@ -139,6 +151,27 @@ class _Translation:
         free = _not(_atom(own, _X, _ANY)), _not(_atom(beaten, _X, _A, _K))
         body = _all(_atom(offer, _X, _A, _K, _V), *free)
         self.rule(_atom(slot, _X, _V), body, span, "inheritance")
+
+    def offer_conclusions(self, rules: Sequence[Rule]) -> None:
+        """A value that a rule concludes counts as the frame's own, unless the rule rests on it."""
+        every = [*rules, *(made for made in self.made if isinstance(made, Rule))]
+        following = cache(partial(dependents, rules=every))
+        for rule in rules:
+            for head in (effect.target for effect in rule.effects if not effect.verb):
+                if not isinstance(head, Call) or head.name not in self._offers:
+                    continue
+                parts = (part for expr in (rule.condition, *head.args) for part in walk(expr))
+                if following(head.name).isdisjoint(p.name for p in parts if isinstance(p, Call)):
+                    self._offer(head, rule)
+
+    def _offer(self, head: Call, rule: Rule) -> None:
+        told = f"{HIDDEN}told {head.name}"
+        if told not in self.widths:
+            self.declare(told, self._columns.get(head.name, ["frame", "value"]), rule.span)
+            offer, own = self._offers[head.name], _atom(told, _A, _V)
+            self.rule(_atom(offer, _X, _A, 0, _V), _all(_atom(UP, _X, _A), own), rule.span)
+            self.rule(_atom(offer, _A, _A, 0, _V), own, rule.span)
+        self.rule(replace(head, name=told), rule.condition, rule.span, rule.label)
 
     def _facets(self, frame: str, slot: Slot, slots: Mapping[str, Span]) -> None:
         name, span, below = slot.name, slot.span, _atom(UP, _X, frame)
@@ -248,6 +281,7 @@ def translated(statements: Sequence[Statement], scope: Scope) -> list[Statement]
         except KnowledgeError as error:
             scope.errors += error.diagnostics
             scope.excused.update(slots)
+    translation.offer_conclusions([s for s in statements if isinstance(s, Rule)])
     return [*statements, *translation.made]
 
 

@@ -60,7 +60,9 @@ def plain(row: Sequence[Any]) -> Row:
 def tidy(number: float) -> float | None:
     """A computed number as it is stored, so that 0.1 + 0.2 joins with 0.3. None if unknown."""
     if number % 1 and number == number:
-        number = float(f"{number:.15g}")
+        short = float(f"{number:.10g}")  # 10.1 - 10 is wrong from the 14th digit on.
+        is_near = abs(number) < 1e6 and abs(short - number) <= TOLERANCE * abs(number)
+        number = short if is_near else float(f"{number:.15g}")
     if number % 1 == 0:
         return int(number) if abs(number) <= 2 * WHOLE else number
     return number if number == number else None
@@ -127,6 +129,7 @@ def _extreme(pick: Callable[..., Any]) -> Callable[[Sequence[Any]], Any]:
 # Each gives None where there is no result. Sorting makes rounding independent of arrival.
 FOLDS: dict[str, Callable[[Sequence[Any]], Any]] = {
     "count": len,
+    "gather": frozenset,
     "sum": _sum,
     "min": _extreme(min),
     "max": _extreme(max),
