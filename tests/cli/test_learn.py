@@ -111,3 +111,39 @@ def test_mistakes(cli, write, table, words, message):
     run = cli("learn", write("t.csv", table), *words)
     assert run.status == 2
     assert message in run.err
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--clusters 0", "clusters, not 0"),
+        ("--clusters 2 --seed -1", "seed must be"),
+        ("--associations --max-rules -1", "max rules must be"),
+        ("--associations --max-conditions 0", "max conditions must be"),
+        ("--target Albino --method list --window 3", "--window is for trees"),
+    ],
+)
+def test_settings_that_mean_nothing_are_refused(cli, options, message):
+    run = cli("learn", ANIMALS, *options.split())
+    assert run.status == 2
+    assert message in run.err
+
+
+def test_a_measure_as_the_target_is_named(cli, write):
+    table = write("t.csv", "\n".join(["x,price", *(f"{3 * n},{n * 7 % 25}.5" for n in range(25))]))
+    warnings = cli("learn", table, "--target", "price", "--method", "id3", "--folds", 0).err
+    assert "price has 25 different values in 25 rows" in warnings
+    assert "away" not in warnings
+
+
+def test_one_class_comes_with_the_rows_left_out(cli, write):
+    run = cli("learn", write("t.csv", "x,y\na,EU\nb,NA\n"), "--target", "y")
+    assert "only one class" in run.err
+    assert "left out 1 row with no y" in run.err
+
+
+def test_a_version_space_decides_numbers_and_dates_as_they_were_spelled(cli, write, tmp_path):
+    table = write("t.csv", "rate,day,y\n5%,2026/1/2,yes\n6%,2026/1/2,no\n5%,2026/1/3,no\n")
+    cli("learn", table, "--target", "y", "--method", "versions", "-o", out := tmp_path / "y.kb")
+    decided = zhice.load(out).decide_table(pl.read_csv(table).drop("y"))
+    assert decided["y"].to_list() == ["yes", "no", "no"]

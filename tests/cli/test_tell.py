@@ -46,3 +46,7 @@ def test_a_typo_writes_nothing(cli, kb):
     run = cli("tell", kb, "if dept > 1 then risk is high", "-o", kb)
     assert (run.status, kb.read_text()) == (2, BASE)
     assert "did you mean 'debt'" in run.err
+
+
+def test_a_lone_rule_may_start_with_a_bracket(cli, kb):
+    assert cli("tell", kb, "if(debt < 0) then risk is high").status == 0

@@ -67,3 +67,38 @@ def test_an_identifier_is_left_out_with_a_warning(messy):
 def test_bad_input_is_named(X, y, message):
     with pytest.raises(ValueError, match=message):
         TreeClassifier().fit(X, y)
+
+
+def test_a_spelling_between_two_values_is_other():
+    model = RuleClassifier("id3").fit([["a b"], ["a_b"], ["c"], ["c"]], ["p", "q", "r", "r"])
+    assert model.predict([["a b"], ["a_b"], ["A-B"]]).tolist() == ["p", "q", "r"]
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        pd.cut([1, 9, 1, 9], 2),
+        pd.to_timedelta([1, 2, 1, 2], "h"),
+        pd.period_range("2026", periods=2, freq="M")[[0, 1, 0, 1]],
+    ],
+    ids=["intervals", "durations", "periods"],
+)
+def test_what_can_be_fitted_can_be_predicted(column):
+    X = pd.DataFrame({"a  b": column, "a_b": 0})
+    assert RuleClassifier().fit(X, list("pqpq")).predict(X).tolist() == list("pqpq")
+
+
+@pytest.mark.parametrize(
+    "y",
+    [
+        np.array(["2026-01-01", "2026-01-02"], "datetime64[D]"),
+        np.array([10**17, 10**17 + 1]),
+        np.array([10**12 - 2, 10**12 - 1]),
+        pd.Series(["p", "q"], name=" "),
+    ],
+    ids=["dates", "long", "nearly long", "nameless"],
+)
+def test_awkward_classes(y):
+    model = RuleClassifier().fit([["u"], ["v"]], y)
+    assert (model.predict([["u"], ["v"]]) == y).all()
+    assert zhice.parse(model.text_).decide({"x0": "u"}) == model.base_.decide({"x0": "u"})

@@ -43,3 +43,29 @@ def test_decimal_commas_are_read_or_asked_about(write):
 def test_a_frame_keeps_its_types():
     found = typed_frame(pl.DataFrame({"a": ["1", "NA"], "b": [1, 2], "c": [True, None]}), ["b"])
     assert [domain.values for domain in found.domains.values()] == [("1", "NA"), ("1", "2"), ()]
+
+
+@pytest.mark.parametrize(
+    ("odd", "kind"),
+    [([">=20"], "text"), (["20以上"], "text"), (["none"] * 5, "text"), (["1O"], "number")],
+)
+def test_among_few_numbers_a_band_or_a_common_word_is_a_value(odd, kind):
+    found = infer_table(InMemory(pl.DataFrame({"x": [*map(str, range(20)), *odd]})))
+    assert (found.domains["x"].kind, found.problems is None) == (kind, kind == "text")
+
+
+def test_a_column_named_as_text_keeps_its_marks_of_absence():
+    cells = pl.DataFrame({"region": ["NA", "EU", ""], "row": [1, 2, 3]})
+    found = infer_table(InMemory(cells), text=["region"])
+    assert found.frame["region"].to_list() == ["NA", "EU", None]
+
+
+def test_times_of_day_are_not_dropped_in_silence():
+    cells = pl.DataFrame({"at": ["2026-01-01 08:00"], "on": ["2026-01-01 00:00:00"]})
+    infer_table(InMemory(cells), notice=(notices := []).append)
+    assert notices == ["at: read the dates, without their times of day"]
+
+
+def test_a_name_like_a_pattern_is_refused():
+    with pytest.raises(TableError, match="rename"):
+        typed_frame(pl.DataFrame({"^a$": ["x"]}))

@@ -28,8 +28,11 @@ if TYPE_CHECKING:
 
 _MOST_DRAWN = 300
 _SETTINGS = ("max_rules", "max_conditions", "min_rows", "seed", "confidence", "window")
+_MENDS = dict.fromkeys(["giveaway", "counter"], " with --ignore")
+_MENDS["bad-row"] = "\n  hint: if such cells are values, keep them with --text COLUMN"
 # What each job takes, beyond the options for reading and writing.
 _RULES = (*_SETTINGS, "method", "folds", "draw", "offer", "steps")
+_OF_TREES = ("window", "confidence")
 _TAKES = {
     "--target": (*_RULES, "compare"),
     "--method versions": ("method", "positive", "steps"),
@@ -46,7 +49,7 @@ def arguments(parser: ArgumentParser) -> None:
     text = "auto (the default); a tree: cls, id3, c45, binary, ible; aq, list, evolve; versions"
     add("--method", metavar="M", help=text)
     add("--ignore", metavar="COLUMN", action="append", default=[], help="leave a column out")
-    add("--text", metavar="COLUMN", action="append", default=[], help="read its numbers as codes")
+    add("--text", metavar="COLUMN", action="append", default=[], help="take its cells as words")
     add("--seed", metavar="N", type=int, help="default: 0")
     add("--json", action="store_true", help="print the report as JSON")
     add = parser.add_argument_group("the size of the base").add_argument
@@ -88,8 +91,7 @@ class _Report:
 
     def warn(self, notes: Sequence[Note]) -> None:
         for note in notes:
-            mend = " with --ignore" if note.code in ("giveaway", "counter") else ""
-            common.note(f"warning: {note.message}{mend}")
+            common.note(f"warning: {note.message}{_MENDS.get(note.code, '')}")
         self.data["notes"] = [note._asdict() for note in notes]
 
     def finish(self, statements: Iterable[Statement]) -> None:
@@ -129,6 +131,9 @@ def _job(args: Namespace) -> str:
     others = sorted({name for names in _TAKES.values() for name in names} - set(_TAKES[job]))
     if spare := [f"--{name.replace('_', '-')}" for name in _given(args, others)]:
         raise ZhiceError(f"{listing(spare)} cannot be used with {job}")
+    methods = f"{args.method},{args.compare or args.method}".lower().replace(" ", "").split(",")
+    if {"aq", "list", "evolve"} >= set(methods) and (spare := [*_given(args, _OF_TREES)]):
+        raise ZhiceError(f"--{spare[0]} is for trees, and {args.method} grows none")
     if args.target in args.ignore:
         raise ZhiceError(f"{args.target} is the target, so it cannot be ignored")
     return job

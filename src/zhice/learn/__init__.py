@@ -12,6 +12,7 @@ _HOMES = {
     "TreeClassifier": "estimators",
     "best_case": "optimising",
     "discover": "formulas",
+    "distil": "distilling",
     "tune": "tuning",
     "generalise": "explained",
     "learn_structure": "near_misses",

@@ -13,6 +13,7 @@ from zhice.errors import LimitError, ZhiceError, require
 from zhice.explain import Explanation
 from zhice.learn.coding import Array
 from zhice.learn.fitting import Learned, learn_rules, read_table
+from zhice.learn.rules import Settings
 from zhice.learn.screening import usable
 from zhice.tables import Domain
 from zhice.tables.inferring import Inferred
@@ -46,10 +47,11 @@ def describe_clusters(
     if by not in CLUSTERINGS:
         raise ZhiceError(f"cluster by kmeans or hierarchical, not {by!r}")
     table, _, notes = usable(read_table(table), None)
-    points, seed = _points(table), settings.get("seed", 0)
+    points, seed = _points(table), Settings(**settings).seed % 2**32  # As scikit-learn takes it.
     distinct = min(table.frame.n_unique(), len(points) - 1)
     if distinct < 2 or not (clusters is None or 2 <= clusters <= distinct):
-        raise ZhiceError(f"these rows can form from 2 to {distinct} clusters, not {clusters or 2}")
+        possible = f"from 2 to {distinct} clusters, not {clusters}"
+        raise ZhiceError(f"these rows can form {possible if distinct > 1 else 'no two clusters'}")
     tried = [clusters] if clusters else range(2, min(_MOST_TRIED, distinct) + 1)
     library, merges = require("sklearn.cluster", "learn"), None
     if by == "kmeans":

@@ -16,7 +16,7 @@ from zhice.learn.fitting import Learned, learn_rules, read_table
 from zhice.tables import show_cell
 from zhice.tables.cells import native
 from zhice.tables.frames import to_polars
-from zhice.tables.inferring import Inferred, typed_frame
+from zhice.tables.inferring import Inferred, typed_frame, with_text
 from zhice.tables.workbook import to_series
 
 require("sklearn", "learn")
@@ -72,8 +72,11 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if labels.has_nulls() or (labels.dtype.is_float() and not labels.is_finite().all()):
             raise ZhiceError("the target y is missing, NaN or infinite in some rows; drop them")
         check_classification_targets(y)
-        target = free_name(one_line(str(name or "class")), table.domains)
-        typed = typed_frame(labels.to_frame(target))
+        target = free_name(one_line(str(name or "")) or "class", table.domains)
+        # A base has no type for classes that are dates, and would round very long integers.
+        is_long = labels.dtype.is_integer() and labels.cast(pl.Float64).abs().ge(1e12).any()
+        as_text = [target] if is_long or labels.dtype.is_temporal() else []
+        typed = typed_frame(labels.to_frame(target), as_text)
         self.classes_, first = np.unique(y, return_index=True)
         self._written = typed.frame[target].gather(first).to_list()
         if len(set(self._written) - {None}) < len(first):
@@ -83,8 +86,8 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31)
         whole = Inferred(table.frame.hstack(typed.frame), table.domains | typed.domains, None)
-        self._columns = table.frame.columns
         self.learned_: Learned = learn_rules(whole, target, seed=seed, **settings).without_rows()
+        self._columns = list(map(one_line, table.frame.columns))
         for note in self.learned_.notes:
             if note.code != "contradiction":
                 warnings.warn(note.message, stacklevel=2)
@@ -130,7 +133,8 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         frame = to_polars(self._frame(X, reset=False))
         frame.columns = self._columns
-        return frame
+        attributes = self.learned_.examples.attributes
+        return with_text(frame, {a.name for a in attributes if a.kind == "text"})
 
     def _frame(self, X: Any, *, reset: bool) -> Any:
         if hasattr(X, "columns"):

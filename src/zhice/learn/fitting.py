@@ -110,7 +110,7 @@ def examples_of(table: Inferred, target: str) -> tuple[Examples, list[Note]]:
     (target,) = columns_named([target], list(table.domains))
     table, numbers, notes = screening.usable(table, target)
     examples = encode(table, target)
-    notes += screening.giveaways(examples)
+    notes += screening.scattered(examples) or screening.giveaways(examples)
     notes += screening.contradictions(table.frame, target, numbers)
     return examples, notes
 

@@ -15,6 +15,7 @@ from zhice.language.syntax import Declaration, Effect, Literal, Name, Rule, Stat
 from zhice.learn import writing
 from zhice.learn.coding import Attribute, Examples, encode_columns
 from zhice.learn.fitting import read_table
+from zhice.learn.rules import Settings
 from zhice.learn.screening import Note, usable
 
 MOST_SETS = 500_000
@@ -76,6 +77,7 @@ def associations(
     for name, share in {"support": support, "confidence": confidence}.items():
         if not 0 < share <= 1:
             raise ZhiceError(f"{name} is a share above 0 and up to 1, such as 0.1, not {share}")
+    Settings(max_rules=max_rules, max_conditions=max_conditions)  # Refuses a limit under 1.
     table, _, notes = usable(read_table(table), None)
     attributes, codes = encode_columns(table, list(table.domains), _BANDS)
     output = Attribute(writing.unused_name("expected", attributes), "list")

@@ -22,7 +22,7 @@ _ENOUGH = 20  # In fewer rows, a column may well separate the classes by chance.
 
 
 class Note(NamedTuple):
-    """`code` is "bad-row", "no-target", "identifier", "counter", "giveaway" or "contradiction"."""
+    """The `code` is bad-row, no-target, identifier, counter, measure, giveaway or contradiction."""
 
     code: str
     message: str
@@ -55,9 +55,8 @@ def usable(table: Inferred, target: str | None) -> tuple[Inferred, Array, list[N
         raise ZhiceError("\n".join(["there is no row to learn from", *(n.message for n in notes)]))
     if target and (frame[target] == frame[target][0]).all():
         only = show_cell(frame[target][0])
-        raise ZhiceError(
-            f"{target} has only one class, {only!r}, so there is nothing to tell apart"
-        )
+        text = f"{target} has only one class, {only!r}, so there is nothing to tell apart"
+        raise ZhiceError("\n".join([text, *(note.message for note in notes)]))
     keys = [
         column.name
         for column in frame
@@ -90,6 +89,16 @@ def _counts_rows(column: pl.Series) -> bool:
     if len(column) < _ENOUGH or not column.dtype.is_numeric() or column.has_nulls():
         return False
     return bool(column[-1] - column[0] == len(column) - 1) and (column.diff() == 1).all()
+
+
+def scattered(examples: Examples) -> list[Note]:
+    """A target whose classes hardly repeat. Any column of numbers would seem to give it away."""
+    rows, classes = len(examples), len(examples.target.values)
+    if rows < _ENOUGH or 2 * classes <= rows:
+        return []
+    text = f"{examples.target.name} has {classes} different values in {rows} rows, and each is "
+    text += "taken as a class; group them, or find a formula for a number with 'zhice discover'"
+    return [Note("measure", text)]
 
 
 def giveaways(examples: Examples) -> Iterator[Note]:

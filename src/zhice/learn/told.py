@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple
 
 from zhice.errors import Source, ZhiceError
@@ -27,7 +28,7 @@ class Told(NamedTuple):
 def tell(kb: KnowledgeBase, text: str, *, seconds: float = SECONDS) -> Told:
     """Add statements to a base, after its own. A lone rule may start at its `if`."""
     text = text.strip()
-    if text.split()[:1] in (["if"], ["如果"]):
+    if re.match(r"(if|如果)\b", text):
         text = f"rule: {text}"
     added, errors = parse_statements(Source("<told>", text, included_as=_TOLD))
     if not added:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from datetime import date
 from typing import Any, NamedTuple
 
 from zhice.errors import LimitError, ZhiceError, listing
 from zhice.explain import Observer, Step, Table
-from zhice.language.syntax import Apply, Expr, Name, Rule, Statement, Title
+from zhice.language.syntax import Apply, Expr, Literal, Name, Rule, Statement, Title
 from zhice.learn import writing
 from zhice.learn.coding import Attribute, one_line
 from zhice.learn.fitting import columns_named, read_table
@@ -94,15 +95,19 @@ class VersionSpace:
     def statements(self, target: Attribute, positive: int) -> list[Statement]:
         """A base that answers where all the hypotheses agree, and is unknown elsewhere."""
 
+        def equal(name: str, value: Value) -> Expr:
+            if _kind(self.values[name]) == "text":
+                return Apply("is", (Name(name), writing.constant(show_cell(value))))
+            return Apply("==", (Name(name), Literal(value)))
+
         def test(hypothesis: Hypothesis) -> Expr:
             required = dict(hypothesis)
-            named = [(Name(n), show_cell(required[n])) for n in self.values if n in required]
-            return writing.all_of([Apply("is", (n, writing.constant(v))) for n, v in named])
+            return writing.all_of([equal(n, required[n]) for n in self.values if n in required])
 
         found: list[Statement] = [Title(f"{target.name}, by candidate elimination")]
         for name, values in self.values.items():
             if name in dict(self.specific or ()):
-                declared = Attribute(name, "text", tuple(map(show_cell, values)))
+                declared = Attribute(name, _kind(values), tuple(map(show_cell, values)))
                 found.append(writing.declaration(declared))
         specific, *general = (test(hypothesis) for _, hypothesis in self.bounds())
         possible = Apply("or", tuple(general)) if len(general) > 1 else general[0]
@@ -113,6 +118,12 @@ class VersionSpace:
             Rule(specific, (yes,), "specific", because="every hypothesis accepts it"),
             Rule(Apply("not", (possible,)), (no,), "general", because="no hypothesis accepts it"),
         ]
+
+
+def _kind(values: Iterable[Value]) -> str:
+    """Declared as text, a number or a date would match only one of its spellings."""
+    types = set(map(type, values))
+    return "number" if types == {float} else "date" if types == {date} else "text"
 
 
 class Concept(NamedTuple):

@@ -252,10 +252,10 @@ def _text(cell: object, domain: Domain, spelling: Spelling) -> str:
         matches = domain.by_fold.get(code[1], [])
     if not matches and isinstance(cell, bool):  # A spreadsheet turns "yes" into a boolean.
         matches = [str(v) for v in domain.values if BOOLEANS.get(fold(str(v))) is cell]
-    if len(matches) > 1:
+    if len(matches) == 1 or domain.other:
+        return matches[0] if len(matches) == 1 else text
+    if matches:
         raise ValueError(f"could be {listing(matches, 'or')}")
-    if matches or domain.other:
-        return matches[0] if matches else text
     near = did_you_mean(text, map(str, domain.values[:200]))
     raise ValueError(f"is not {listing(domain.values, 'or')}" + (f"; {near}" if near else ""))
 

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 import polars as pl
 
+from zhice.errors import TableError
 from zhice.tables.cells import MISSING, Domain, Spelling, fold, read_cell, show_cell
 from zhice.tables.encoding import Notice
 from zhice.tables.reader import Reader
@@ -14,6 +16,9 @@ from zhice.tables.source import Batch, InMemory, Source
 
 _TRIED = 1000  # Distinct cells of a column that are tried against each type.
 _MOSTLY, _MANY = 0.9, 10  # With this share of numbers, and this many, the rest are mistakes.
+_FEW = 40  # So few different numbers may be the names of values.
+_BAND = re.compile(r"[<>≤≥]=? ?-?[\d.]+|[\d.]+ ?(\+|及?以[上下]|(or )?more)")
+_TIMED = r"[ T]0*[1-9]\d?:\d\d|[ T]0+:(0[1-9]|[1-5]\d)"  # A time of day, other than midnight.
 
 
 class Inferred(NamedTuple):
@@ -34,6 +39,8 @@ def infer_table(
 ) -> Inferred:
     """A file's columns as numbers, dates or text, except that those named in `text` stay text.
 
+    In those, `NA` and `?` are values like any other.
+
     >>> cells = pl.DataFrame({"kg": ["1.5", "?", "2"], "zip": ["007", "120", "007"]})
     >>> found = infer_table(InMemory(cells))
     >>> found.frame.rows(), found.domains["zip"].values
@@ -41,6 +48,7 @@ def infer_table(
     """
     batches = list(Reader(source, {}).batches())
     cells = pl.concat(batch.cells for batch in batches).drop(skip)
+    _refuse_patterns(cells)
     malformed = None
     if any(batch.problems is not None for batch in batches):
         malformed = pl.concat(
@@ -53,13 +61,18 @@ def infer_table(
         if not is_text and (domain := _held_as(column) or _spelled_as(_as_text(column))):
             domains[column.name] = domain
             columns.append(column)
+            if notice and domain.kind == "date" and _has_times(column):
+                notice(f"{column.name}: read the dates, without their times of day")
         else:
-            columns.append(_as_choices(_one_spelling(_as_text(column).str.strip_chars(), notice)))
+            absent = () if column.name in text else MISSING
+            words = _as_text(column).str.strip_chars()
+            columns.append(_as_choices(_one_spelling(words, absent, notice)))
     return _read(columns, domains, source.separator, spelling, malformed)
 
 
 def typed_frame(frame: pl.DataFrame, text: Collection[str] = ()) -> Inferred:
     """A frame whose types are meant: text stays text, whatever it looks like."""
+    _refuse_patterns(frame)
     domains, columns = {}, []
     for column in frame:
         domain = _spelled_as(_as_text(column)) if column.dtype == pl.Object else _held_as(column)
@@ -67,6 +80,18 @@ def typed_frame(frame: pl.DataFrame, text: Collection[str] = ()) -> Inferred:
             domains[column.name] = domain
         columns.append(column if column.name in domains else _as_choices(_as_text(column)))
     return _read(columns, domains)
+
+
+def with_text(frame: pl.DataFrame, names: Collection[str]) -> pl.DataFrame:
+    """These columns as `typed_frame` spells them, whatever they hold: intervals, times, periods."""
+    return pl.DataFrame([_as_text(column) if column.name in names else column for column in frame])
+
+
+def _refuse_patterns(frame: pl.DataFrame) -> None:
+    """Polars takes such a name for a regular expression."""
+    for name in frame.columns:
+        if name.startswith("^") and name.endswith("$"):
+            raise TableError(f"a column's name cannot start with ^ and end with $; rename {name!r}")
 
 
 def _read(
@@ -122,9 +147,23 @@ def _spelled_as(column: pl.Series) -> Domain | None:
         return Domain("number")
     for domain in (Domain("number"), Domain("date")):
         odd = list(_unreadable(cells, domain))
-        if not odd or (len(cells) - len(odd) >= _MANY and len(odd) <= (1 - _MOSTLY) * len(cells)):
+        if not odd or _are_mistakes(odd, len(cells), column):
             return domain
     return None
+
+
+def _are_mistakes(odd: list[str], distinct: int, column: pl.Series) -> bool:
+    """Whether these cells are strays. Among a few numbers, `>=11` or a common word is a value."""
+    if distinct - len(odd) < _MANY or len(odd) > (1 - _MOSTLY) * distinct:
+        return False
+    if distinct > _FEW:
+        return True
+    rows = column.str.strip_chars().is_in(odd).sum()
+    return rows <= (1 - _MOSTLY) * column.count() and not all(map(_BAND.fullmatch, odd))
+
+
+def _has_times(column: pl.Series) -> bool:
+    return _as_text(column.drop_nulls().head(_TRIED)).str.contains(_TIMED).any()
 
 
 def _unreadable(cells: Iterable[str], domain: Domain) -> Iterable[str]:
@@ -138,7 +177,7 @@ def _unreadable(cells: Iterable[str], domain: Domain) -> Iterable[str]:
                 yield cell
 
 
-def _one_spelling(column: pl.Series, notice: Notice | None) -> pl.Series:
+def _one_spelling(column: pl.Series, absent: Collection[str], notice: Notice | None) -> pl.Series:
     """Marks of absence as null, and `Red` or `RED` as the commoner `red`."""
     counts = column.drop_nulls().rename("cell").value_counts()
     alike: dict[str, list[str]] = {}
@@ -146,7 +185,7 @@ def _one_spelling(column: pl.Series, notice: Notice | None) -> pl.Series:
         alike.setdefault(fold(cell), []).append(cell)
     changes: dict[str, str | None] = {}
     for folded, (usual, *others) in alike.items():
-        if folded in MISSING:
+        if folded in absent:
             changes |= dict.fromkeys([usual, *others])
         elif others and _is_one_word([usual, *others]):
             changes |= dict.fromkeys(others, usual)
