@@ -50,3 +50,9 @@ def test_a_typo_writes_nothing(cli, kb):
 
 def test_a_lone_rule_may_start_with_a_bracket(cli, kb):
     assert cli("tell", kb, "if(debt < 0) then risk is high").status == 0
+
+
+def test_a_past_case_that_cannot_be_read_is_a_finding(cli, kb, write):
+    past = write("past.csv", "debt,farm\nlots,no\n")
+    run = cli("tell", kb, "if debt < 0 then risk is high", past, "--json")
+    assert (run.status, json.loads(run.out)["problems"]) == (1, 1)

@@ -57,6 +57,7 @@ def run(args: Namespace) -> int:
         if compared.problems:
             common.note(f"neither version decides {compared.problems:,}; {compared.first_problem}")
         data |= {"rows": compared.rows, "changed": compared.changed, "changed_rows": rows}
+        data["problems"] = compared.problems
     common.print_json(data) if args.json else print(*lines, sep="\n")
     if args.output:
         source = read_text(
@@ -64,4 +65,4 @@ def run(args: Namespace) -> int:
         ).rstrip()
         common.save(args.output, f"{source}\n\n{told.text}\n", args.table)
         common.note(f"Wrote {args.output}")
-    return 1 if told.findings or told.failures else 0
+    return 1 if told.findings or told.failures or data.get("problems") else 0
