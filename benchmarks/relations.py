@@ -223,7 +223,7 @@ def manners(report):
         results["CLIPS"] = lambda: check(rows_of("path"), rows_of("result")[0][0])
 
     results = {}
-    times = side_by_side({"Zhice": mine, "CLIPS": theirs}, 2)
+    times = side_by_side({"Zhice": mine, "CLIPS": theirs})
     for checked in results.values():
         checked()
     report.faster("Miss Manners, 128 guests", times.pop("Zhice"), times, 10)
@@ -269,7 +269,7 @@ def stream(report):
             if n >= 1000:
                 drop(kept[n - 1000])
 
-    times = side_by_side({"Zhice": mine, "CLIPS": theirs}, 2)
+    times = side_by_side({"Zhice": mine, "CLIPS": theirs})
     assert sorted(hits["Zhice"]) == sorted(hits["CLIPS"])
     report.faster("A stream against 100 join rules", times.pop("Zhice"), times, 2)
 

@@ -75,6 +75,16 @@ def test_the_order_of_firing(strategy, sign):
         assert log == naive(rules, start, sign, 15), seed
 
 
+def test_an_earlier_condition_settles_a_tie_though_it_is_joined_later():
+    rule = "rule: if a(?x, _) and b(?y, ?y) and c(?y, ?x) then remove a(?x, 0), say(?y)"
+    said = []
+    memory = zhice.parse(HEAD + rule).memory(actions={"say": said.append})
+    memory.add("b", [(1, 1), (2, 2)])
+    memory.add("c", [(2, 0), (1, 0)])
+    memory.add("a", [(0, 0)])
+    assert (memory.run(), said) == (1, [2])
+
+
 def test_a_failed_action_changes_nothing():
     rule = "rule r: if a(?x, ?y) then remove a(?x, ?y), add b(?x, 1 / ?y), say(?x)"
     memory, said = zhice.parse(HEAD + rule).memory(), []
@@ -110,3 +120,53 @@ def test_a_runaway_production_is_named_and_is_an_operator():
     operators = Operators(kb.memory())
     [(_, state)] = operators.moves(operators.start)
     assert list(map(operators.goal("a(1, _)"), [state, operators.start])) == [True, False]
+
+
+def test_matches_that_fire_in_a_row_give_way():
+    text = """group all: each
+rule each: if c(_, _) and a(?x, ?y) then say(?x), add b(?x, ?y)
+rule urgent priority 1: if b(3, _) then remove a(2, 0)
+rule shut priority 1: if b(1, _) then disable(all)
+"""
+    memory, said = zhice.parse(HEAD + text).memory(), []
+    memory.add("a", [(0, 0), (1, 0), (2, 0), (3, 0), (False, 0), (True, 0)])
+    memory.add("c", [(0, 0)])
+    with pytest.raises(zhice.ZhiceError, match="say failed: no function is registered"):
+        memory.run()
+    memory.register("say", said.append)
+    assert (memory.run(1), memory.run(), repr(said)) == (1, 5, "[True, False, 3, 1]")
+    memory.switch("all", True)
+    assert (memory.run(), said[4:]) == (1, [0])
+
+
+@pytest.mark.parametrize("size", [5, 5000])
+@pytest.mark.parametrize("chaining", ["forward", "backward"])
+@pytest.mark.parametrize(
+    ("column", "good", "bad", "cause"),
+    [
+        ("number in 0..1", 0.5, 2, r"2\): y: 2 is outside 0..1"),
+        ("integer", 1, 0.5, "not a whole number"),
+        ("one of low, high", "low", "mid", "is not low or high"),
+        ("one of low, high", "low", "Low", "Low is not low"),
+    ],
+)
+def test_conclusions_keep_to_their_columns(size, chaining, column, good, bad, cause):
+    rules = "rule fine: if b(?x, ?y) then d(?x, ?y)\nrule r: if a(?x, ?y) then d(?x, ?y)"
+    memory = zhice.parse(f"{HEAD}relation d(x, y: {column})\n{rules}").memory()
+    memory.add("a", [(n, good) for n in range(size)])
+    assert len(memory.query("d(?x, ?y)", chaining=chaining)) == size
+    memory.add("a", [(-1, bad)])
+    assert memory.facts("b") == []
+    for _ in range(2):
+        with pytest.raises(zhice.ZhiceError, match=f"rule r concludes d.-1, .*{cause}"):
+            memory.query("d(?x, ?y)", chaining=chaining)
+    memory.remove("a", [(-1, bad)])
+    assert len(memory.facts("d")) == size
+
+
+def test_what_a_production_adds_keeps_to_its_columns():
+    text = "relation d(x: number in 0..2)\nfact d(0)\nrule up: if d(?x) then add d(?x + 1)"
+    memory = zhice.parse(text).memory()
+    with pytest.raises(zhice.ZhiceError, match=r"rule up: d.*3 is outside 0\.\.2"):
+        memory.run()
+    assert memory.facts("d") == [(0,), (1,), (2,)]

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, partial
+from itertools import islice
 from operator import itemgetter
 from typing import Any
 
 from zhice.relations.clauses import Atom, Clause, Stratum, plan
 from zhice.relations.forward import MAX_INVENTED, Deduction
-from zhice.relations.loops import Loops, Need, Overflow
+from zhice.relations.loops import ANY, Loops, Need, Overflow
 from zhice.relations.store import Memo, Places
 from zhice.relations.values import FOLDS, Row
 
@@ -40,14 +41,16 @@ class Table:
 class _Resolving(Loops):
     """`run(key, table, wake, most)`. What follows a derived atom waits for that atom's answers."""
 
-    def __init__(self, clause: Clause, places: Places, derived: Collection[str]) -> None:
+    def __init__(self, clause: Clause, places: Places, facts: Deduction) -> None:
         super().__init__("key, table, wake, most")
-        self._derived = derived
+        self._derived = facts.stratum_of
         self.line("answers, fresh = table.answers, table.fresh")
         self.unpack([clause.head.args[p] for p in places], "key," if len(places) == 1 else "key")
         self.steps(plan(clause.body, self.names, self._cost))
         self.line(f"head = {self.row(clause.head.args)}")
         self.unless("head in answers")
+        if (guard := facts.guards[clause]).faults:
+            self.line(f"{self.refer(guard.check)}([head])")
         self.line("if not fresh: wake(table)")
         self.line("answers[head] = None; fresh.append(head)")
         self.line(f"if len(answers) > most: raise Overflow({self.refer(clause)})")
@@ -83,6 +86,15 @@ class Backward:
         """A negated or aggregated subgoal is solved to the end, apart from those that are open."""
         return Backward(self.facts)
 
+    def forget(self) -> None:
+        """Free the tables now. Left to the collector, they would make it scan all the facts."""
+        self.size, self._culprit = 0, None
+        self.most = self.facts.max_facts or MAX_ANSWERS
+        self._tables.clear()
+        self._rules.clear()
+        if inner := vars(self).pop("_inner", None):
+            inner.forget()
+
     def solve(self, relation: str, places: Places, key: Any, *, wary: bool = False) -> list[Row]:
         """The facts with this key in these places. If `wary`, it may raise Wasteful."""
         goal, queue = self._table((relation, places), key), self._queue
@@ -96,12 +108,16 @@ class Backward:
                 for rule in rules:
                     rule(table.key, table, wake, self.most)
             else:
-                fresh = table.fresh
-                batch = fresh.copy()
-                fresh.clear()
+                fresh, waiting = table.fresh, table.waiting
+                if waiting:  # It reads on into the answers that it adds, as left recursion does.
+                    waiting[0](islice(fresh, _MANY))
+                batch = fresh[:_MANY]
+                del fresh[:_MANY]
+                if fresh:
+                    wake(table)
                 table.told += batch
                 self.size += len(batch)
-                for consumer in table.waiting.copy():  # One that joins now is told on joining.
+                for consumer in waiting[1:]:  # One that joins now is told on joining.
                     consumer(batch)
             if self.size > alarm:
                 if self.size > self.most:
@@ -138,7 +154,7 @@ class Backward:
             atoms = [c.relation for c in clause.body if isinstance(c, Atom)]
             if all(facts.stores.get(name, True) for name in atoms):
                 if (clause, places) not in shared:
-                    shared[clause, places] = _Resolving(clause, places, facts.stratum_of).routine()
+                    shared[clause, places] = _Resolving(clause, places, facts).routine()
                 rules.append(shared[clause, places].link(self._meet))
                 if not self._culprit or not stratum.clauses.keys().isdisjoint(atoms):
                     self._culprit = clause
@@ -157,7 +173,7 @@ class Backward:
         if places is None:
             return lambda row: self._inner.matching(relation, row)
         solve = partial(self._inner.solve, relation, places)
-        if fold:
+        if fold != ANY:
             return Memo(lambda key: FOLDS[fold]([row[-1] for row in solve(key)])).__getitem__
         return solve
 

@@ -17,8 +17,10 @@ from typing import TYPE_CHECKING, Any
 
 from zhice.errors import LimitError
 from zhice.relations.clauses import Atom, Clause, Fold, Pattern, Stratum, plan, rule_label
+from zhice.relations.domains import Guard
 from zhice.relations.loops import Loops, Need, Overflow, Routine, tuple_of
 from zhice.relations.rulebook import Rulebook
+from zhice.relations.schema import FactError
 from zhice.relations.store import Memo, Store
 from zhice.relations.values import Row
 
@@ -85,6 +87,7 @@ class Deduction:
         self.readers: dict[str, dict[Reader, Pending]] = {}
         self.tables: Any = None  # What backward queries have found since the last change.
         self.linked = Memo(self._link)
+        self.guards = Memo(lambda clause: Guard(clause, book.schemas))
         self._live: dict[Stratum, Pending] = {}
         self._queue: list[tuple[int, int, Pending]] = []
 
@@ -184,6 +187,7 @@ class Deduction:
                     self.touched[name] = None
         self.tables = None
         self.linked.clear()
+        self.guards.clear()
 
     def require(self, relations: Iterable[str]) -> None:
         """Bring these relations, and all that are live, up to date."""
@@ -192,7 +196,7 @@ class Deduction:
             try:
                 if self._live.get(pending.stratum) is pending:
                     self._settle(pending, self._allowance(pending.stratum))
-            except Overflow:
+            except (Overflow, FactError):  # A fault is raised to whoever needs this stratum.
                 self.drop(pending.stratum)
             except BaseException:
                 self.drop(pending.stratum)
@@ -259,10 +263,23 @@ class Deduction:
         for _ in relation.rounds:
             next(self.clock)
         pending = self._enliven(stratum, stores)
+        for clause in stratum.each_clause():
+            self._check_in_bulk(clause)
         for reader in _readers(stratum):
             if (left := grown.get(reader[1].relation)) and left.rounds[-1].size:
                 pending.seeds[reader] = {row: row for row in left.rounds[-1]}
         return pending
+
+    def _check_in_bulk(self, clause: Clause) -> None:
+        """Each distinct value is looked at once, and a fault is laid to a rule that proves it."""
+        from zhice.relations.columns import distinct
+
+        for place, faults in self.guards[clause].faults.items():
+            columns = self.columns(clause.head)
+            for value in self.symbols.decode(distinct(columns.arrays[place].copy())):
+                for row in columns.rows(columns.having((place,), [value])) if faults(value) else ():
+                    if self.linked[clause, "proof"](row, inf):
+                        self.guards[clause].check([row])
 
     def _settle(self, pending: Pending, allowance: float) -> None:
         """Raises Overflow once the work is more than the allowance, which grows with each round."""
@@ -291,6 +308,8 @@ class Deduction:
                 self.linked[reader](given, heads, allowance + _A_ROUND)
                 stamp_of = stores[clause.head.relation].stamp
                 if new := [row for row in heads if not stamp_of(row)]:
+                    if (guard := self.guards[clause]).faults:
+                        guard.check(new)
                     self.change(clause.head.relation, new, True)
                     allowance, room = allowance - len(new), room - len(new)
                     if room < 0:

@@ -169,9 +169,9 @@ def matching(facts: Deduction, relation: str, pattern: Row, chaining: Chaining) 
 
 
 def _backward(facts: Deduction, relation: str, pattern: Row, wary: bool) -> Collection[Row]:
-    if facts.tables is None or facts.tables.size > min(facts.tables.most // 10, _KEPT):
-        facts.tables = Backward(facts)
-    solver: Backward = facts.tables
+    solver = facts.tables = facts.tables or Backward(facts)
+    if solver.size > _KEPT or 10 * solver.size > solver.most:
+        solver.forget()
     try:
         return solver.matching(relation, pattern, wary=wary)
     except BaseException as error:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
-from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
 from zhice.expr.codegen import Writer
@@ -13,6 +12,7 @@ from zhice.relations.store import Places, Store
 from zhice.relations.values import RESULTS, VIEWS
 
 _MOST_BLOCKS = 16  # Python nests only 20 loops in a function.
+ANY = "any"  # The fold that tells only whether there is a fact.
 
 
 class Need(NamedTuple):
@@ -25,19 +25,20 @@ class Need(NamedTuple):
     def of(self, store: Store) -> Callable[[Any], Any]:
         if self.places is None:
             return store.stamp
+        if self.fold == ANY:
+            return store.tester(self.places)
         return store.folder(self.places, self.fold) if self.fold else store.finder(self.places)
 
 
 class Routine(NamedTuple):
     """Compiled loops. They are shared, and each memory links them to its own facts."""
 
-    code: CodeType
+    make: Callable[..., Callable[..., Any]]
     scope: dict[str, Any]
     needs: dict[Need, str]
 
     def link(self, meet: Callable[[Need], Any]) -> Callable[..., Any]:
-        met = {name: meet(need) for need, name in self.needs.items()}
-        return FunctionType(self.code, self.scope | met)
+        return self.make(*self.scope.values(), *map(meet, self.needs))
 
 
 class Overflow(Exception):
@@ -45,10 +46,10 @@ class Overflow(Exception):
 
 
 @cache
-def _compiled(source: str) -> CodeType:
+def _compiled(source: str) -> Any:
     """Rules of one shape have one source, and compiling it is the greater part of the cost."""
-    module = compile(source, "<relations>", "exec")
-    return next(part for part in module.co_consts if isinstance(part, CodeType))
+    exec(compile(source, "<relations>", "exec"), scope := dict[str, Any]())
+    return scope["make"]
 
 
 def tuple_of(names: Iterable[str]) -> str:
@@ -66,8 +67,8 @@ class Loops:
         self.rows: dict[Pattern, str] = {}
         self.stamps: dict[Pattern, str] = {}
         self.stamped, self.leave = stamped, "return"
-        self._lines, self._closing = [f"def run({parameters}):"], list[str]()
-        self._depth, self._blocks = 1, 0
+        self._lines, self._closing = [f" def run({parameters}):"], list[str]()
+        self._depth, self._blocks = 2, 0
         self._scope: dict[str, Any] = {"Overflow": Overflow}
         self._needs: dict[Need, str] = {}
 
@@ -137,7 +138,7 @@ class Loops:
                 case Atom():
                     self.atom(step)
                 case Absent():
-                    self.unless(self.found(step))
+                    self.unless(self.found(step, ANY))
                 case Fold():
                     places = step.known(self.names)
                     fold = self.need(step.relation, places, step.function)
@@ -156,12 +157,12 @@ class Loops:
                 case Formula(result=Var() as result):
                     self._result(result, self.formula(step))
 
-    def found(self, pattern: Pattern) -> str:
+    def found(self, pattern: Pattern, fold: str = "") -> str:
         """An expression that is true if a fact matches."""
         places = pattern.known(self.names)
         if len(places) == len(pattern.args):
             return f"{self.need(pattern.relation, None)}({self.row(pattern.args)})"
-        return f"{self.need(pattern.relation, places)}({self.key(pattern, places)})"
+        return f"{self.need(pattern.relation, places, fold)}({self.key(pattern, places)})"
 
     def atom(self, atom: Atom) -> None:
         places = atom.known(self.names)
@@ -209,7 +210,9 @@ class Loops:
         self.give(variable, "y")
 
     def routine(self) -> Routine:
-        source = "\n".join([*self._lines, *self._closing[::-1]])
+        # A closure, since Python cannot keep shared code specialised for several sets of globals.
+        head = f"def make({', '.join([*self._scope, *self._needs.values()])}):"
+        source = "\n".join([head, *self._lines, *self._closing[::-1], " return run"])
         return Routine(_compiled(source), self._scope, self._needs)
 
 

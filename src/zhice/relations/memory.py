@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 from zhice.errors import ZhiceError, did_you_mean, listing
 from zhice.explain import Explanation, Observer
 from zhice.relations import goals
+from zhice.relations.agenda import MAX_FIRINGS, Agenda, unregistered
 from zhice.relations.clauses import Atom
 from zhice.relations.forward import SMALL, Deduction
 from zhice.relations.goals import Answers, Chaining
-from zhice.relations.productions import MAX_FIRINGS, Agenda, Firing
+from zhice.relations.productions import Firing
 from zhice.relations.rulebook import Rulebook
 from zhice.relations.schema import FactError, Schema
 from zhice.relations.structures import LINKS, UP
@@ -48,7 +49,9 @@ class Memory:
             raise ZhiceError("a limit on facts or firings must be at least 1")
         self.book, self.deduction = book, Deduction(book, max_facts)
         self.max_firings, self._fifo = max_firings or MAX_FIRINGS, strategy == "fifo"
-        self._functions: dict[str, Callable[..., object]] = {}
+        self._functions: dict[str, Callable[..., object]] = {
+            name: unregistered(name) for name in book.actions
+        }
         self._agenda: Agenda | None = None
         for name, function in (actions or {}).items():
             self.register(name, function)

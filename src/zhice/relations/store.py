@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any
@@ -38,6 +39,7 @@ class Store:
         self.rows: Bucket = {}
         self.stamp: Callable[[Row], int | None] = self.rows.get
         self._indexes: dict[Places, tuple[Callable[[Row], Any], dict[Any, Bucket]]] = {}
+        self._tallies: dict[Places, tuple[Callable[[Row], Any], dict[Any, int]]] = {}
         self._folds: dict[tuple[Places, str], Memo] = {}
         self._columns: Columns | None = None
 
@@ -68,6 +70,15 @@ class Store:
         memo = Memo(lambda key: fold([row[-1] for row in find(key) or ()]))
         return self._folds.setdefault((places, function), memo).__getitem__
 
+    def tester(self, places: Places) -> Callable[[Any], object]:
+        """A function that is true of a key if a fact has it. Counts cost less than buckets."""
+        if not places or not self.in_tuples or places in self._indexes:
+            return self.finder(places)
+        if places not in self._tallies:
+            key_of = itemgetter(*places)
+            self._tallies[places] = key_of, dict(Counter(map(key_of, self.rows)))
+        return self._tallies[places][1].get
+
     def matching(self, pattern: Row) -> Iterable[Row]:
         """The facts that match a row in which None stands for any value."""
         places = tuple(place for place, value in enumerate(pattern) if value is not None)
@@ -83,11 +94,15 @@ class Store:
                 index[key][row] = stamp
             else:
                 index[key] = {row: stamp}
+        if self._tallies:
+            for key_of, tally in self._tallies.values():
+                key = key_of(row)
+                tally[key] = tally.get(key, 0) + 1
         if self._folds:
             self._forget_folds()
 
     def extend(self, rows: Iterable[Row], stamps: Iterable[int]) -> None:
-        if self._indexes or self._folds:
+        if self._indexes or self._tallies or self._folds:
             for row, stamp in zip(rows, stamps, strict=False):
                 self.insert(row, stamp)
         else:
@@ -103,6 +118,10 @@ class Store:
             del bucket[row]
             if not bucket:
                 del index[key]
+        if self._tallies:
+            for key_of, tally in self._tallies.values():
+                if left := tally.pop(key := key_of(row)) - 1:
+                    tally[key] = left
         if self._folds:
             self._forget_folds()
 
