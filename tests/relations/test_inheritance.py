@@ -29,6 +29,18 @@ rule: if twin(?a, ?b) and size(?a, ?s) then size(?b, ?s)
 """
 
 
+@pytest.mark.parametrize(
+    ("slots", "message"),
+    [
+        ("x default 1\n  x default 2", "the slot 'x' is given twice"),
+        ("x if needed y + 1\n  y if needed x - 1", "these slots need each other: x → y → x"),
+    ],
+)
+def test_slots_that_cannot_be_settled(slots, message):
+    with pytest.raises(zhice.KnowledgeError, match=message):
+        zhice.parse(f"frame a\n  {slots}")
+
+
 def test_an_inherited_relation_adds_up():
     memory = zhice.parse(BIRDS).memory()
     assert sorted(memory.query("can(tweety, ?a)").rows()) == [("breathe",), ("fly",), ("sing",)]

@@ -47,6 +47,12 @@ def test_lookups_on_both_drivers(write, monkeypatch, compiled):
         kb.decide({"grade": "c"})
 
 
+def test_a_computed_argument_finds_its_fact():
+    rules = "input n: number\noutput found: bool\nrule: if size(n * 0.1) then found"
+    kb = zhice.parse(f"relation size(mm)\nfact size(0.3)\n{rules}")
+    assert [kb.decide({"n": n})["found"] for n in (3, 4, None)] == [True, False, None]
+
+
 def test_a_forgotten_list_clears_no_one():
     with pytest.raises(zhice.KnowledgeError, match="sanctioned has nothing to look up"):
         zhice.parse(LOANS.replace(' from "sanctions.csv"', ""))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from argparse import Namespace
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -12,7 +12,7 @@ import polars as pl
 
 from zhice.cli import common
 from zhice.decide.streaming import Summary, decided_batches
-from zhice.errors import ZhiceError
+from zhice.errors import ZhiceError, did_you_mean, listing
 from zhice.knowledge import KnowledgeBase
 from zhice.tables import show_cell
 from zhice.tables.header import match_columns
@@ -38,6 +38,7 @@ def decide_table(kb: KnowledgeBase, fixed: Mapping[str, str], args: Namespace) -
     reader, constants = driver.reader(source, fixed, options.spelling, mend)
     for name in match_columns(source.header, kb.inputs).keys() & fixed.keys():
         common.note(f"{name}: the value from --set is used, and not the column")
+    _note_unobserved(kb, source.header, fixed)
     computed = {name: declared.places for name, declared in kb.outputs.items()}
     with common.progress(f"Deciding {args.table.name}") as report:
         decided = partial(
@@ -60,6 +61,18 @@ def decide_table(kb: KnowledgeBase, fixed: Mapping[str, str], args: Namespace) -
             write_csv(sys.stdout.buffer, decided(for_csv=True), computed)
     common.note(summary)
     return 1 if summary.problems else 0
+
+
+def _note_unobserved(kb: KnowledgeBase, header: Sequence[str], fixed: Collection[str]) -> None:
+    """A node of a network needs no column, so a misspelt one would pass in silence."""
+    found = match_columns(header, kb.inputs)
+    absent = [n for n in kb.inputs if n in kb.plan.optional and n not in found and n not in fixed]
+    strays = [column for column in header if column not in found.values()]
+    if absent and strays:
+        common.note(f"not observed, as they have no column: {listing(absent, most=10)}")
+        for column in strays:
+            if hint := did_you_mean(column, absent):
+                common.note(f"  the column {column!r} is not read; {hint}")
 
 
 def _show(frames: Iterable[pl.DataFrame], computed: Computed, given: int) -> None:

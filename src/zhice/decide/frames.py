@@ -17,7 +17,7 @@ from zhice.tables.source import Batch, InMemory
 
 Frame = TypeVar("Frame")
 
-_FEWEST_ROWS, _MOST_ROWS = 2**14, 2**17  # In one thread's slice.
+_FEWEST_ROWS, _MOST_ROWS = 2**14, 2**18  # In one thread's slice.
 
 
 def decide_frame(

@@ -89,13 +89,19 @@ def frame(cursor: Cursor) -> Frame:
     (head := next(lines)).take()
     called, link = name(head), head.accept("isa", "ako")
     parents = head.several(name) if link else ()
-    return Frame(called, link, parents, tuple(map(_slot, lines)), span=cursor.since(first))
+    slots: dict[str, Slot] = {}
+    for slot in map(_slot, lines):
+        if slots.setdefault(slot.name, slot) is not slot:
+            hint = "write all of its values and facets on one line"
+            cursor.fail(f"the slot {slot.name!r} is given twice", hint, slot.span)
+    return Frame(called, link, parents, tuple(slots.values()), span=cursor.since(first))
 
 
 def _slot(cursor: Cursor) -> Slot:
     first, called = cursor.token, name(cursor).name
     values: tuple[Literal | Word, ...] = ()
-    default, allowed, needed = None, None, None
+    allowed: Expr | None = None
+    default, needed = None, None
     procedures: dict[str, tuple[Effect, ...]] = {}
     while cursor.token.kind != "end":
         start = cursor.token

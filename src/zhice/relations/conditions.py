@@ -7,7 +7,7 @@ from itertools import count, product
 from math import prod
 from typing import Any
 
-from zhice.errors import KnowledgeError, Span, did_you_mean
+from zhice.errors import KnowledgeError, Span, did_you_mean, listing
 from zhice.expr.functions import FUNCTIONS
 from zhice.language import show
 from zhice.language.names import Scope
@@ -95,6 +95,9 @@ class Reading:
             return self.schemas[call.name]
         if call.name in self.scope.excused:
             raise KnowledgeError([])
+        if any(isinstance(arg, Over) for arg in call.args):
+            message, hint = f"{call.name} is not an aggregate", f"use {listing(_AGGREGATES, 'or')}"
+            raise mistake("unknown-name", call.span, message, hint)
         shown = [name for name in self.schemas if not name.startswith(HIDDEN)]
         hint = did_you_mean(call.name, shown, f"declare it: 'relation {call.name}(...)'")
         raise mistake("unknown-name", call.span, f"there is no relation {call.name!r}", hint)

@@ -20,7 +20,7 @@ from zhice.relations.formulas import view_of
 from zhice.relations.memory import Memory
 from zhice.relations.rulebook import Rulebook
 from zhice.relations.schema import CF, Schema
-from zhice.relations.values import VIEWS, Row, plain, show_value, stored
+from zhice.relations.values import VIEWS, Row, plain, show_value, stored, tidy
 from zhice.tables import Domain, show_cell
 
 
@@ -67,7 +67,7 @@ class Lookups:
         args, graph = list(given.values()), translator.graph
         if not isinstance(expr, Field) and not schema.graded:
             known = {key: [1.0] for key in keys}
-            test = terms.Call(Lookup(lambda *key: float(key in known), known, 0.0))
+            test = terms.Call(_lookup(lambda *key: float(key in known), known, 0.0, args))
             return called(graph, test, args, BOOL, translator.needed)
         column = expr.name if isinstance(expr, Field) else "cf"
         if column not in schema.domains:
@@ -125,4 +125,18 @@ def _field(
         choices = listing(map(show_value, found[key]))
         raise CaseError(f"several facts of {schema.name} match {listing(shown)}, giving {choices}")
 
-    return Lookup(field, {key: list(map(view, each)) for key, each in found.items()}, otherwise)
+    matches = {key: list(map(view, each)) for key, each in found.items()}
+    return _lookup(field, matches, otherwise, args)
+
+
+def _lookup(
+    run: Callable[..., Any], matches: dict[Row, list[Any]], otherwise: float, args: Sequence[Typed]
+) -> Lookup:
+    """A computed number is rounded as a fact's would be, so that 3 * 0.1 finds 0.3."""
+    computed = [arg.domain.kind == "number" and not arg.exact for arg in args]
+
+    def rounding(*key: Any) -> Any:
+        tidied = (tidy(part) if own else part for part, own in zip(key, computed, strict=True))
+        return run(*(key if key in matches else tidied))
+
+    return Lookup(rounding if any(computed) else run, matches, otherwise)

@@ -88,4 +88,7 @@ def _cycle(clause: Clause, wrong: Pattern, reads: Mapping[str, Sequence[str]]) -
     message = f"{what} runs through a cycle: {' → '.join([*shown[-1:], *shown])}"
     spans = [part.span for part in (wrong.source, clause.rule) if part and part.span != NOWHERE]
     hint = "it must be complete before it is read; give one step a relation of its own"
+    if wrong.relation.startswith(f"{HIDDEN}beaten"):
+        message = f"these slots need each other: {' → '.join([*shown[-1:], *shown])}"
+        hint = "work out only one of them from the other"
     return Diagnostic("cycle", spans[0] if spans else NOWHERE, message, hint)
