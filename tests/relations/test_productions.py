@@ -170,3 +170,9 @@ def test_what_a_production_adds_keeps_to_its_columns():
     with pytest.raises(zhice.ZhiceError, match=r"rule up: d.*3 is outside 0\.\.2"):
         memory.run()
     assert memory.facts("d") == [(0,), (1,), (2,)]
+
+
+def test_a_rule_too_long_to_chain_backward_is_worked_forward():
+    steps = " and ".join(f"b(?x{n}, ?x{n + 1})" for n in range(70))
+    rules = f"fact a(1, 1)\nrule: if a(?x, ?y) then b(?x, ?y)\nrule: if {steps} then c(?x0, ?x70)"
+    assert list(zhice.parse(HEAD + rules).memory().query("c(1, ?y)")) == [{"y": 1}]

@@ -16,6 +16,7 @@ from zhice.relations.values import FOLDS, Row
 
 MAX_ANSWERS = 5_000_000
 _MANY = 50_000
+_DEEPEST = 90  # Python indents only 100 times.
 _SUBGOAL = "subgoal"
 
 Consumer = Callable[[Iterable[Row]], None]
@@ -47,6 +48,8 @@ class _Resolving(Loops):
         self.line("answers, fresh = table.answers, table.fresh")
         self.unpack([clause.head.args[p] for p in places], "key," if len(places) == 1 else "key")
         self.steps(plan(clause.body, self.names, self._cost))
+        if self._depth > _DEEPEST:
+            raise RecursionError  # As with any goal that nests too deep, it is then worked forward.
         self.line(f"head = {self.row(clause.head.args)}")
         self.unless("head in answers")
         if (guard := facts.guards[clause]).faults:
