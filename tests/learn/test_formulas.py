@@ -109,3 +109,19 @@ def test_awkward_data_still_give_a_formula(y):
     for seed in range(3):
         found = discover({"x": range(6), "zero": [0] * 6, "y": y}, "y", budget=4000, seed=seed)
         assert np.isfinite(found.best.error)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_held_back_row_that_equals_the_mean_does_not_make_the_mean_the_law(seed):
+    found = discover({"x": range(5), "y": [1, 3, 5, 7, 9]}, "y", budget=1, seed=seed)
+    assert str(found.best) == "2 * x + 1"
+
+
+@pytest.mark.parametrize("total", [True, False])
+def test_a_row_of_totals_is_left_out_but_not_the_end_of_a_doubling(cli, write, total):
+    rows = [(x, x * x) for x in range(1, 13)] + [(78, 650)]
+    rows = rows if total else [(2**n, 2 ** (n + 1)) for n in range(20)]
+    table = write("t.csv", "x,y\n" + "".join(f"{x},{y}\n" for x, y in rows))
+    _, out, notes = cli("discover", table, "--target", "y", "--budget", 1)
+    assert out.startswith("let y = x^2\n" if total else "let y = 2 * x\n")
+    assert ("total" in notes) == total

@@ -55,3 +55,9 @@ def test_the_command_says_when_nothing_is_feasible(cli):
     run = cli("optimize", GENERATORS, *words, "demand=999", "--json")
     assert run.status == 1 and "INFEASIBLE" in run.err and not json.loads(run.out)["feasible"]
     assert cli("optimize", GENERATORS, *words, "demand=50").out.startswith("cost: 500\n")
+
+
+def test_an_equation_between_real_numbers_is_met_at_the_best_point():
+    kb = zhice.parse("input a: number in 0..10\ninput b: integer in 0..10")
+    best = best_case(kb, maximize="a * b", require="a + b == 7.5 and b > 1", budget=300, seed=1)
+    assert best.feasible and best.inputs == {"a": pytest.approx(3.5, abs=1e-6), "b": 4}

@@ -93,3 +93,27 @@ def test_only_the_numbers_are_rewritten(cli, write, tmp_path, encoding):
 def test_mistakes_are_named(mark, target, rows, message):
     with pytest.raises(ZhiceError, match=message):
         tune(zhice.parse(THRESHOLD.format(mark)), labelled(THRESHOLD.format(7), rows), target)
+
+
+def test_a_threshold_that_was_guessed_far_from_the_data_is_found():
+    x = np.arange(60) + 1_700_000_100
+    cases = pl.DataFrame({"x": x, "y": x > 1_700_000_123})
+    tuned = tune(zhice.parse(THRESHOLD.format("~3")), cases, "y")
+    assert tuned.fitted.after == 0 and abs(tuned.changes[0].value - 1_700_000_123) < 3
+
+
+def test_a_far_threshold_stays_if_nothing_does_better():
+    cases = pl.DataFrame({"x": np.arange(40.0) + 1000, "y": True})
+    assert tune(zhice.parse(THRESHOLD.format("~3")), cases, "y").changes[0].value == 3
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-be", "utf-16-le"])
+def test_the_byte_order_stays_and_what_needs_the_user_is_noted(cli, write, tmp_path, encoding):
+    text = '\ufeffinclude "x.kb"\noutput y: number\nrule: if true then y = ~{} * x\n'
+    (tmp_path / "in.kb").write_bytes(text.format(1).encode(encoding))
+    write("x.kb", "input x: number\n")
+    table = write("t.csv", "x,y\n" + "".join(f"{x},{-4 * x}\n" for x in range(12)))
+    (out := tmp_path / "other" / "out.kb").parent.mkdir()
+    _, _, notes = cli("tune", tmp_path / "in.kb", table, "--target", "y", "-o", out)
+    assert out.read_bytes() == text.format(-1).encode(encoding)
+    assert "ended at the edge" in notes and "another folder" in notes

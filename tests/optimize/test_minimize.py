@@ -300,3 +300,25 @@ def test_history_steps_progress_and_plot():
 def test_mistakes_are_named(settings, message):
     with pytest.raises(ZhiceError, match=message):
         minimize(**{"f": bowl, "bounds": BOX, **settings})
+
+
+@every_method
+def test_a_linear_equality_over_whole_and_real_variables_is_met(method):
+    bounds, total = [(0, 10), Integer(0, 10), (0, 1)], Linear([1, 1, 1], 7.3, 7.3)
+    found = minimize(lambda x: x @ x, bounds, method, constraints=total, budget=1500, seed=3)
+    assert found.feasible and found.x.sum() == pytest.approx(7.3, abs=1e-9)
+    assert found.fun == pytest.approx(3.3**2 + 3**2 + 1, abs=0.05)
+
+
+def test_huge_values_keep_their_order():
+    found = minimize(lambda x: np.exp(500 + 200 * x[0]), [(0, 1)], budget=600, target=1e201, seed=1)
+    assert found.x[0] < 1e-3 and found.stop is not Stop.FOUND
+
+
+@pytest.mark.parametrize(
+    ("constraint", "message"),
+    [(lambda x: "no", "gave text"), (Constraint(lambda x: x, [0, 0], 1), "4 values for 2 ends")],
+)
+def test_a_constraint_that_gives_the_wrong_thing_is_named(constraint, message):
+    with pytest.raises(ZhiceError, match=message):
+        minimize(lambda x: x @ x, BOX, constraints=constraint)

@@ -9,6 +9,7 @@ The status is 1 if some rows could not be read.
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from math import isclose
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -55,7 +56,7 @@ def run(args: Namespace) -> int:
         common.print_json(_as_json(found.best, target) | run | {"front": front})
     else:
         print(show(found.best.as_let(target)), found.table(), sep="\n\n")
-    if found.stop is not Stop.FOUND:
+    if found.stop is not Stop.FOUND and found.best.error:
         common.note(f"tried {found.evaluations:,} formulas ({found.stop}); none fits exactly")
     return int(has_bad_rows)
 
@@ -65,6 +66,15 @@ def _as_json(formula: Formula, target: str) -> dict[str, object]:
 
     texts = {"formula": formula.for_sympy(), "let": show(formula.as_let(target))}
     return {**texts, "size": formula.size, "error": formula.error, "r2": formula.r2}
+
+
+def _ends_in_total(column: pl.Series) -> bool:
+    """A column that doubles has such a sum in every row, and is data."""
+    if len(column) < 5 or not column.dtype.is_numeric():
+        return False
+    above, last = column.head(-1).cast(float), column[-1]
+    is_sum = isclose(last, above.sum(), rel_tol=1e-4) and not (above == last).any()
+    return is_sum and not isclose(last, 2 * above[-1], rel_tol=1e-4)
 
 
 def _numbers(args: Namespace) -> tuple[pl.DataFrame, str, bool]:
@@ -80,6 +90,9 @@ def _numbers(args: Namespace) -> tuple[pl.DataFrame, str, bool]:
         raise ZhiceError(f"{target} does not hold numbers; 'zhice learn' finds rules for classes")
     keep, notes = screening.labelled_rows(table.frame, table.problems, target)
     frame = table.frame.filter(keep)
+    if _ends_in_total(frame[target]):
+        frame = frame.head(-1)
+        common.note(f"left out the last row: its {target} is the total of those above")
     used = [c.name for c in frame if table.domains[c.name].numeric and c.count()]
     keys = [
         name

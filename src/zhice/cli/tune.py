@@ -9,6 +9,7 @@ do worse on the rows that were held back.
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from codecs import BOM_UTF16_BE
 from io import BytesIO
 from pathlib import Path
 
@@ -51,12 +52,19 @@ def run(args: Namespace) -> int:
     for note in tuned.notes:
         common.note(note.message)
     for mark, value, ends in tuned.changes:
-        if value != mark.value and abs(value) > 1 and value in ends and not mark.stated_range():
+        is_guessed = (abs(value) > 1 or mark.is_operand) and not mark.stated_range()
+        if is_guessed and value != mark.value and value in ends:
             common.note(f"{mark.literal.span}: ended at the edge; give a range, as in ~4[0..100]")
     if args.output:
         encoding = encoding_of(BytesIO(data), args.kb_encoding, str(args.kb), None)
+        if encoding == "utf-16":  # That codec writes this machine's byte order, not the file's.
+            encoding += "-be" if data.startswith(BOM_UTF16_BE) else "-le"
         with whole_file(args.output) as draft:
             draft.write_bytes(tuned.rewrite(data.decode(encoding)).encode(encoding))
+        if len(kb.files) > 1 and args.output.resolve().parent != args.kb.resolve().parent:
+            common.note(
+                f"{args.output} is in another folder: put the files that it names there too"
+            )
     if args.json:
         numbers = [
             {"line": mark.literal.span.line, "was": mark.value, "now": value, "range": ends}

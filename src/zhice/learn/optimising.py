@@ -28,10 +28,12 @@ from zhice.language.syntax import (
     Statement,
 )
 from zhice.learn.coding import Array
-from zhice.optimize import Choice, Integer, Result
+from zhice.optimize import Choice, Constraint, Integer, Result
 from zhice.optimize.space import Variable
 from zhice.tables import Domain
 from zhice.tables.columns import EPOCH
+
+_TOLERANCE = 1e-6  # Of a requirement that two real numbers be equal.
 
 
 @dataclass(frozen=True)
@@ -80,24 +82,36 @@ def best_case(
     conditions = [part for text in texts for part in _conjuncts(_parsed(text, "require"))]
     aim, miss = (free_name(name, kb.plan.symbols) for name in ("aim", "miss"))
     goal = _parsed(maximize or minimize or "", "the aim")
-    judge = kb.with_statements([*kb.statements, *_measures(kb, aim, goal, miss, conditions)])
+    # Chance never makes two reals equal, so the search moves its points onto such equations.
+    has_reals = any(isinstance(variable, Sequence) for variable in bounds)
+    equations = {c: gap for c in conditions if has_reals and (gap := _gap(kb, c, ["=="]))}
+    gaps = {free_name(f"gap{n}", kb.plan.symbols): gap for n, gap in enumerate(equations.values())}
+    conditions = [condition for condition in conditions if condition not in equations]
+    measures = _measures(kb, {aim: goal} | gaps, miss, conditions)
+    judge = kb.with_statements([*kb.statements, *measures])
     last: list[Array] = []
 
     def cases(points: Array) -> pl.DataFrame:
         return pl.DataFrame(map(_column, domains, domains.values(), points.T))
 
+    def judged(points: Array) -> pl.DataFrame:
+        return judge.decide_table(cases(points), fixed=fixed, problems="column")
+
     def aims(points: Array) -> Array:
-        found = judge.decide_table(cases(points), fixed=fixed, problems="column")
+        found = judged(points)
         last[:] = found[miss].to_numpy(), found.to_series(-1).drop_nulls().head(1).to_numpy()
         return found[aim].to_numpy()
 
+    constraints: list[Any] = [lambda _: last[0]] if conditions else []  # Found with the aims.
+    if gaps:
+        constraints.append(Constraint(lambda x: judged(x)[list(gaps)].to_numpy(), 0, 0, _TOLERANCE))
     settings.setdefault("budget", min(5000 * len(bounds), 100_000))
     result = optimize.minimize(
         aims,
         bounds,
         vectorized=True,
         maximize=minimize is None,
-        constraints=[lambda _: last[0]] if conditions else [],  # Found with the aims just before.
+        constraints=constraints,
         **settings,
     )
     if result.x is None:
@@ -134,22 +148,28 @@ def _conjuncts(condition: Expr) -> Sequence[Expr]:
     return condition.args if isinstance(condition, Apply) and is_and else [condition]
 
 
+def _gap(kb: KnowledgeBase, condition: Expr, operators: Sequence[str]) -> Expr | None:
+    """One side less the other, if it compares two numbers with one of these operators."""
+    if isinstance(condition, Apply) and condition.op in operators:
+        typed = kb.plan.translator().typed
+        if all(typed(side).domain.numeric for side in condition.args):
+            return Chain(("-",), condition.args)
+    return None
+
+
 def _measures(
-    kb: KnowledgeBase, aim: str, goal: Expr, miss: str, conditions: Sequence[Expr]
+    kb: KnowledgeBase, numbers: Mapping[str, Expr], miss: str, conditions: Sequence[Expr]
 ) -> list[Statement]:
-    """Two more outputs. A comparison that fails adds how far it is off, which guides the search."""
+    """More outputs. A comparison that fails adds how far it is off, which guides the search."""
     statements: list[Statement] = [
-        Declaration("output", (Name(aim),), "number"),
+        Declaration("output", tuple(map(Name, numbers)), "number"),
         Declaration("output", (Name(miss),), "sum"),
-        Rule(Literal(True), (Effect(Name(aim), "=", goal),)),
+        *(Rule(Literal(True), (Effect(Name(k), "=", value),)) for k, value in numbers.items()),
         Rule(Literal(True), (Effect(Name(miss), "+=", Literal(0.0)),)),
     ]
     for condition in conditions:
         amount: Expr = Literal(1.0)
-        if isinstance(condition, Apply) and condition.op in (*ORDERINGS, "=="):
-            typed = kb.plan.translator().typed
-            if all(typed(side).domain.numeric for side in condition.args):
-                gap = Call("abs", (Chain(("-",), condition.args),))
-                amount = Chain(("+",), (gap, Literal(1e-9)))
+        if gap := _gap(kb, condition, [*ORDERINGS, "=="]):
+            amount = Chain(("+",), (Call("abs", (gap,)), Literal(1e-9)))
         statements.append(Rule(Apply("not", (condition,)), (Effect(Name(miss), "+=", amount),)))
     return statements

@@ -89,6 +89,8 @@ class Tunable(NamedTuple):
         at = next((at for at, part in enumerate(self.row) if part is self.literal), 0)
         low = max([low, *(_plain(self.row[:at]))])
         high = min([high, *(_plain(self.row[at:]))])
+        if ends and self.compared_with and 0 < high - low < max(low - value, value - high):
+            return low, high  # The guess is far from the data, and all between decide alike.
         return min(low, value), max(high, value)
 
     def written(self, value: float) -> str:

@@ -192,7 +192,7 @@ def tune(
     ordered = _Order(marks, ends)
     bounds = [_variable(trials, old, at, span) for at, span in enumerate(ends)]
     settings = {"budget": min(1000 + 600 * len(marks), 30_000), "target": 0} | settings
-    settings |= {"x0": old, "seed": seed, "vectorized": True}
+    settings |= {"x0": old.clip(ordered.low, ordered.high), "seed": seed, "vectorized": True}
     found = minimize(lambda numbers: trials.errors(ordered(numbers), fitted), bounds, **settings)
     if found.x is None:
         raise KeyboardInterrupt  # The first guess always has a value, unless it was cut short.
@@ -285,12 +285,13 @@ class _Order:
 
 def _plainest(trials: _Trials, old: Array, new: Array, ends: list[Ends], cases: _Cases) -> Array:
     """Each number as it was, if that does as well; and else with as few digits as will do."""
-    least = trials.errors(new[None], cases)[0]
-    allowed = least * 1.002 + 1e-9 * trials.worst if trials.is_numeric else least
-    allowed = min(allowed, trials.errors(old[None], cases)[0])
+    least, before = trials.errors(np.array([new, old]), cases)
+    if not least < before:
+        return old
+    allowed = min(before, least * 1.002 + 1e-9 * trials.worst if trials.is_numeric else least)
     for at, (low, high) in enumerate(ends):
-        tries = [old[at], *(float(f"{new[at]:.{digits}g}") for digits in range(1, 9))]
-        tries = [number for number in dict.fromkeys(tries) if low <= number <= high]
+        shorter = (float(f"{new[at]:.{digits}g}") for digits in range(1, 16))
+        tries = list(dict.fromkeys([old[at], *(n for n in shorter if low <= n <= high)]))
         population = np.tile(new, (len(tries), 1))
         population[:, at] = tries
         new = next(iter(population[trials.errors(population, cases) <= allowed]), new)

@@ -14,7 +14,7 @@ from zhice.optimize.space import Array, Space
 
 WORST_FEASIBLE = 1e200
 
-_NEWTON_STEPS = 4
+_NEWTON_STEPS, _HUGE = 4, WORST_FEASIBLE / 10
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,7 @@ class Constraints:
         self._batched: list[Constraint] = []
         self._curved: list[Constraint] = []
         equalities: list[Array] = []
+        given = () if given is None else given
         is_several = isinstance(given, Iterable) and not isinstance(given, dict)
         for each in map(_understood, given if is_several else [given]):
             if isinstance(each, Constraint):
@@ -52,9 +53,13 @@ class Constraints:
                 self._curved += self._batched[-1:] if np.equal(each.low, each.high).all() else []
                 continue
             rows = _linear_rows(each, space)
-            solvable = (rows[:, -2] == rows[:, -1]) & ~rows[:, :-2][:, space.levels > 0].any(axis=1)
-            equalities += list(rows[solvable])
-            self._check_linear(rows[~solvable])
+            is_equal, used = rows[:, -2] == rows[:, -1], rows[:, :-2] != 0
+            whole, real = (used[:, (space.levels > 0) == kind].any(axis=1) for kind in (1, 0))
+            equalities += list(rows[is_equal & ~whole])
+            self._check_linear(rows[~is_equal | (whole & ~real)])
+            if len(mixed := rows[is_equal & whole & real]):  # The reals make up the difference.
+                self._check_linear(mixed)
+                self._curved.append(self._batched[-1])
         if equalities:
             rows = np.array(equalities)
             if not space.eliminate(rows[:, :-2], rows[:, -1]):
@@ -111,15 +116,22 @@ class Constraints:
 
 def _values(constraint: Constraint, points: Array) -> Array:
     found = np.asarray(constraint.function(points.copy()))
-    if found.dtype == bool or found.shape[:1] != points.shape[:1]:
-        gave = "true or false" if found.dtype == bool else f"the shape {found.shape}"
+    gave = {"b": "true or false", "U": "text"}.get(found.dtype.kind)
+    if gave or found.shape[:1] != points.shape[:1]:
+        gave = gave or f"the shape {found.shape}"
         raise ZhiceError(f"a constraint gave {gave}, not a number or a row for each point")
-    return found.astype(float).reshape(len(points), -1)
+    values = found.astype(float).reshape(len(points), -1)
+    for end in (constraint.low, constraint.high):
+        if values.shape[1] > 1 and np.size(end) not in (1, values.shape[1]):
+            raise ZhiceError(f"a constraint gave {values.shape[1]} values for {np.size(end)} ends")
+    return values
 
 
 def ranked(values: Array, violations: Array | None) -> Array:
     """Costs that order points by Deb's rules: feasible by value, then by violation, then NaN."""
     costs: Array = np.minimum(values, WORST_FEASIBLE)
+    if len(huge := (costs > _HUGE).nonzero()[0]):  # Squeezed in under the penalties, in order.
+        costs[huge] = np.minimum(_HUGE * (1 + np.log(values[huge] / _HUGE) / 30), WORST_FEASIBLE)
     if violations is not None:
         penalties = WORST_FEASIBLE * 1e50 * np.clip(violations, 1e-49, 1e49)
         costs = np.where((violations > 0) & (costs == costs), penalties, costs)

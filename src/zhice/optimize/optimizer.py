@@ -79,7 +79,8 @@ class Optimizer:
         limit = inf if seconds is None else number_of("seconds", seconds)
         self._meter = Budget(count=self._budget, seconds=limit).start()
         self._sign = -1.0 if maximize else 1.0
-        self._target = -inf if target is None else self._sign * number_of("target", target, -inf)
+        enough = -inf if target is None else self._sign * number_of("target", target, -inf)
+        self._target = float(ranked(np.array([enough]), None)[0])
         self._patience = inf if patience is None else count_of("patience", patience)
         self._diversity = number_of("diversity", diversity, 0, 1)
         self.seed, self._rng = seeded(seed)

@@ -127,12 +127,12 @@ def discover(
         most = inf if budget is None else count_of("budget", budget)
         stop, runs = _evolve(search, Budget(seconds=limit, count=most), progress, observe)
         formulas = _finished(search, names, x, y, training, held)
-    front: list[Formula] = []
-    for formula in sorted(formulas, key=lambda f: (f.size, f.error)):
-        if not front or _log_error(formula.error, y) < _log_error(front[-1].error, y) - 1e-3:
-            front.append(formula)
-    best = min(front, key=lambda f: _log_error(f.error, y) + _price(len(held)) * f.size)
-    return Discovery(best, front, len(held), runs, stop, seed)
+    front: list[tuple[Formula, float]] = []
+    for formula, score in sorted(formulas, key=lambda pair: (pair[0].size, pair[1])):
+        if not front or score < front[-1][1] - 1e-3:
+            front.append((formula, score))
+    best, _ = min(front, key=lambda pair: pair[1] + _price(len(held)) * pair[0].size)
+    return Discovery(best, [formula for formula, _ in front], len(held), runs, stop, seed)
 
 
 def _price(rows: int) -> float:
@@ -140,8 +140,9 @@ def _price(rows: int) -> float:
     return 0.005 + min(0.1, 1 / rows)
 
 
-def _log_error(error: float, y: Array) -> float:
-    return log(error + 1e-9 * float(y.std()))
+def _score(held_error: float, fitted_error: float, y: Array) -> float:
+    """A few held-back rows can agree by luck with a formula that the other rows refute."""
+    return log(max(held_error, fitted_error / 2) + 1e-9 * float(y.std()))
 
 
 def _arrays(columns: Any, target: str) -> tuple[list[str], Array, Array]:
@@ -195,13 +196,15 @@ def _evolve(
 
 def _finished(
     search: Search, names: list[str], x: Array, y: Array, training: Array, held: Array
-) -> list[Formula]:
-    """The most promising genes as formulas, and the mean, which is always one."""
+) -> list[tuple[Formula, float]]:
+    """The most promising genes as formulas, and the mean, which is always one, with scores."""
     rough, scored = search.plain, []
     for link, genes in search.front():
         fit.compiled(program := whole_formula(genes, link, search.x, search.y), rough, 3)
         if (found := values(program, x)) is not None:
-            scored.append((len(program), _log_error(_rms(found[0, held] - y[held]), y), program))
+            misses = found[0] - y
+            score = _score(_rms(misses[held]), _rms(misses[training]), y)
+            scored.append((len(program), score, program))
     scored.sort(key=lambda entry: entry[:2])
     front = [s for at, s in enumerate(scored) if all(s[1] < other[1] for other in scored[:at])]
     front.sort(key=lambda entry: entry[1] + _price(len(held)) * entry[0])
@@ -213,14 +216,18 @@ def _finished(
     formulas = []
     for program in (mean, *(program for _, _, program in finalists)):
         written = []
-        for form in algebra.forms(rounded(program, rough, sample), symbols):
+        program = rounded(program, rough, sample)
+        found = values(program, sample.x)
+        fitted_error = inf if found is None else _rms(found[0] - y[training])
+        for form in algebra.forms(program, symbols):
             with suppress(ValueError):
                 written.append((algebra.as_syntax(form), form))
         for expression, form in sorted(written, key=lambda pair: _size(pair[0])):
             error = _rms(_evaluated(expression, columns) - y[held])
             if error < inf:  # Simplifying may have moved a root onto a negative number.
                 r2 = 1 - (error / float(y[held].std() or y.std())) ** 2
-                formulas.append(Formula(expression, form, _size(expression), error, r2))
+                formula = Formula(expression, form, _size(expression), error, r2)
+                formulas.append((formula, _score(error, fitted_error, y)))
                 break
     return formulas
 
