@@ -180,3 +180,38 @@ def test_a_rule_says_when_it_acts_on_absent_evidence():
     kb = zhice.parse(ORE)
     assert "absent, which multiplies the odds by 0.5" in str(kb.explain({"rusty": False}))
     assert "absent" not in str(kb.explain({"rusty": True}))
+
+
+def test_the_why_column_does_not_claim_absent_evidence(driver):
+    rows = pl.DataFrame({"rusty": [True, False] * 10})
+    met, absent = zhice.parse(ORE).decide_table(rows, explain=True)["why"][:2]
+    assert "as rusty" in met and "as the evidence is against rusty" in absent
+
+
+# Each `value` is unknown where `a` is yes and x is 1, and known where `a` is no and x is 0.
+UNKNOWNS = {
+    "no rule for f fires": "derived f: fuzzy\n  term t = 1\n"
+    "rule: if x < 1 then f is t\nlet value = f",
+    "the evidence on f is in total conflict": "derived f: evidence over p, q\n"
+    "rule: if true then f is p\nrule: if x > 0 then f is q\nlet value = belief(f is p)",
+    "the evidence is impossible": "input a: chance of yes, no prior 0, 1\n"
+    "let value = probability(a is no)",
+}
+
+
+@pytest.mark.parametrize("cause", UNKNOWNS)
+def test_an_unknown_passes_through_a_let_and_a_required_output_names_its_cause(driver, cause):
+    text = f"input x: number\n{UNKNOWNS[cause]}\nlet high = value > 0.5\n"
+    text += "rule: if high then h cf 0.5\noutput h: certainty"
+    kb = zhice.parse(text)
+    rows = pl.DataFrame({"x": [1, 0] * 10, "a": ["yes", "no"] * 10}).select(list(kb.inputs))
+    assert kb.decide_table(rows)["h"].to_list() == [None, 0.5] * 10
+    kb, message = zhice.parse(text + " required"), f"h is required, and is unknown: {cause}"
+    with pytest.raises(zhice.CaseError, match=message):
+        kb.decide(rows.row(0, named=True))
+    assert kb.decide_table(rows, problems="column")["problem"].to_list() == [message, None] * 10
+
+
+def test_a_missing_input_is_blamed_through_another_calculus():
+    kb = zhice.parse(BOTH + "\noutput h: certainty\nrule: if tip > 3 then h")
+    assert "food is missing" in kb.explain({"service": 1}, "h").text

@@ -13,7 +13,6 @@ from zhice.consult.outlook import outlook_of
 from zhice.consult.relevance import Relevance
 from zhice.consult.why import chain
 from zhice.decide.explaining import Explainer
-from zhice.decide.plan import required_message
 from zhice.decide.trace import Trace
 from zhice.errors import CaseError, ZhiceError, did_you_mean, listing
 from zhice.explain import Explanation
@@ -158,7 +157,7 @@ class Consultation:
         values = {goal: trace.value(plan.defined[goal]) for goal in self.goals}
         for goal, value in values.items():
             if value is None and goal in plan.outputs and plan.outputs[goal].required:
-                raise CaseError(required_message(goal, trace.missing(plan.defined[goal].term)))
+                raise CaseError(trace.refusal(goal))
         return values
 
     def to_dict(self) -> dict[str, Any]:

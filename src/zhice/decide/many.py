@@ -128,7 +128,8 @@ class TableDriver:
         domains, remaining = self.plan.outputs, iter(results)
         columns = [_column(name, self.plan.defined[name], remaining, pool) for name in domains]
         bad, blamed, causes = values.problems, {}, {}
-        for text, holds in zip(self.plan.causes if blame else (), remaining, strict=False):
+        holding = dict(zip(self.plan.causes, remaining, strict=False))
+        for text, holds in holding.items() if blame else ():
             sound = holds if bad is None else holds[bad.is_null().to_numpy()]
             causes[text] = int(np.count_nonzero(sound == ops.TRUE))
         problems = [] if bad is None else [bad]
@@ -139,7 +140,12 @@ class TableDriver:
                 counts.update(dict.fromkeys(names, int(count)))
             if domains[name].required:
                 texts = pl.Series([required_message(name, k) for k in kinds], dtype=pl.String)
-                problems.append(texts.gather(nulls(rows, pl.Int64).scatter(places, missing)))
+                texts = texts.gather(nulls(rows, pl.Int64).scatter(places, missing))
+                for text in self.plan.causes_behind(name):
+                    is_vague = texts.eq_missing(required_message(name, ()))
+                    holds_here = is_vague & pl.Series(holding[text] == ops.TRUE)
+                    texts = texts.set(holds_here, required_message(name, (), text))
+                problems.append(texts)
         frame, found = pl.DataFrame(columns, height=rows), joined_problems(problems)
         if found is None:
             found = nulls(rows)

@@ -9,7 +9,7 @@ from operator import itemgetter
 from sys import float_info
 from typing import Any, NoReturn
 
-from zhice.decide.plan import Plan, required_message
+from zhice.decide.plan import Plan
 from zhice.decide.trace import Trace
 from zhice.errors import CaseError
 from zhice.expr.codegen import Code, Writer
@@ -33,7 +33,7 @@ def decider(plan: Plan) -> Decider:
 
     def refuse(case: Mapping[str, object], name: str) -> NoReturn:
         trace = Trace(plan, plan.read_case(case, "ignore"))
-        raise CaseError(required_message(name, trace.missing(plan.defined[name].term)))
+        raise CaseError(trace.refusal(name))
 
     targets = f"[{', '.join(variables.values())}]"
     slowly = f"{targets} = {writer.refer(fetch)}(case, extra)"

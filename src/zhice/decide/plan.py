@@ -13,6 +13,7 @@ from zhice.errors import CaseError, Diagnostic, KnowledgeError, did_you_mean, li
 from zhice.expr import operators as ops
 from zhice.expr.graded import clamped, with_sets
 from zhice.expr.measures import fuzzy_sets
+from zhice.expr.terms import Term
 from zhice.expr.translate import BROKEN, Translator
 from zhice.expr.typed import Typed, encoded, from_storage
 from zhice.language.assertions import Assertion
@@ -79,6 +80,14 @@ class Plan:
         translator = Translator(scope)
         translator.defined.update(self.defined)
         return translator
+
+    def causes_behind(self, name: str) -> dict[str, Term]:
+        """Those `causes` that can leave this name unknown, the earliest first."""
+        needed = {name}
+        for symbol in reversed(self.order):
+            if symbol.name in needed:
+                needed.update(symbol.reads)
+        return dict(c.cause for n, c in self.conclusions.items() if n in needed and c.cause)
 
     def _define(self, symbol: Symbol, translator: Translator, threshold: float | None) -> Typed:
         if symbol.type is None:
@@ -160,12 +169,11 @@ def _threshold(statements: Sequence[Statement], scope: Scope) -> float | None:
         return None
 
 
-def required_message(name: str, missing: Sequence[str]) -> str:
+def required_message(name: str, missing: Sequence[str], cause: str = "") -> str:
     """Why a case has no answer, when its required output is unknown."""
-    cause = (
-        f": {missing_text(missing)}" if missing else ", though no input that it needs is missing"
-    )
-    return f"{name} is required, and is unknown{cause}"
+    cause = missing_text(missing) if missing else cause
+    ending = f": {cause}" if cause else ", though no input that it needs is missing"
+    return f"{name} is required, and is unknown{ending}"
 
 
 def missing_text(missing: Sequence[str]) -> str:

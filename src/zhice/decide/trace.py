@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
-from zhice.decide.plan import Plan
+from zhice.decide.plan import Plan, required_message
 from zhice.expr import operators as ops
 from zhice.expr.blame import missing_inputs
 from zhice.expr.terms import Term, evaluate
@@ -31,6 +31,12 @@ class Trace:
     def causes(self) -> list[str]:
         """What leaves conclusions unknown, other than missing inputs."""
         return [text for text, holds in self.plan.causes.items() if self.values[holds] == ops.TRUE]
+
+    def refusal(self, name: str) -> str:
+        """Why the case has no answer, when this required output is unknown."""
+        causes = self.plan.causes_behind(name)
+        cause = next((text for text, holds in causes.items() if self.values[holds] == ops.TRUE), "")
+        return required_message(name, self.missing(self.plan.defined[name].term), cause)
 
     @cached_property
     def _blamed(self) -> dict[Term, frozenset[str]]:

@@ -38,7 +38,12 @@ def why_term(plan: Plan) -> Term:
         if conclusion := plan.conclusions.get(symbol.name):
             found[symbol.name] = reasons = []
             for part, flag in zip(conclusion.parts, fired(graph, conclusion, used), strict=True):
-                reasons.append((flag, _Reason(show(part.effect), _grounds(part.rule))))
+                against, claim = conclusion.against(part), show(part.effect)
+                is_met = graph.apply(ops.both, flag, graph.apply(ops.negation, against))
+                reasons.append((is_met, _Reason(claim, _grounds(part.rule))))
+                if against is not NEVER:
+                    grounds = _grounds(part.rule, "the evidence is against ")
+                    reasons.append((graph.apply(ops.both, flag, against), _Reason(claim, grounds)))
                 for name in names_in(part.rule.condition, part.effect.value):
                     wanted.setdefault(name, []).append(flag)
     for place, name in enumerate(plan.outputs):
@@ -92,10 +97,10 @@ def _unknown_causes(
     yield unknown, "no rule gives it a value"
 
 
-def _grounds(rule: Rule) -> str:
+def _grounds(rule: Rule, lead: str = "") -> str:
     source = ": ".join(filter(None, [rule.name or rule.span.place, rule.because]))
     condition = show(rule.condition)
-    return f" ({source})" if condition == "true" else f", as {condition} ({source})"
+    return f" ({source})" if condition == "true" else f", as {lead}{condition} ({source})"
 
 
 def _sentence(reasons: Sequence[_Reason], indices: list[int], *blames: tuple[str, ...]) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from copy import copy
 from datetime import date
 from itertools import pairwise
@@ -125,17 +125,24 @@ class Translator:
             return typed.term
         degree = self.graph.apply(FROM_CRISP[grade], typed.term)
         # A graded conclusion that is unknown must not pass for mere lack of evidence.
-        for name in filter(self.defined.__contains__, names_in(expr)):
-            if self._is_graded_conclusion(name):
-                sure = [self.graph.known(term) for term in (typed.term, self.defined[name].term)]
-                degree = self.graph.only_if(self.graph.apply(ops.either, *sure), degree)
+        for source in self._graded_sources(expr):
+            sure = [self.graph.known(term) for term in (typed.term, source)]
+            degree = self.graph.apply(ops.choose, self.graph.fold(ops.either, sure), source, degree)
         return degree
 
-    def _is_graded_conclusion(self, name: str) -> bool:
-        symbol = self.scope.symbols[name]
-        if symbol.type and symbol.type.kind in ("fuzzy", EVIDENCE, NODE):
-            return True
-        return bool(self.defined[name].grade) and symbol.role != "input"
+    def _graded_sources(self, expr: Expr) -> Iterator[Term]:
+        """The graded conclusions that an expression reads, itself or through any `let`."""
+        waiting, seen = list(names_in(expr)), set()
+        for name in waiting:
+            if name in self.defined and name not in seen:
+                seen.add(name)
+                symbol, typed = self.scope.symbols[name], self.defined[name]
+                if symbol.type is None:
+                    waiting += symbol.reads
+                elif symbol.type.kind in ("fuzzy", EVIDENCE, NODE) or (
+                    typed.grade and symbol.role != "input"
+                ):
+                    yield typed.term
 
     def _translate(self, expr: Expr, wanted: Domain | None, ranged: bool) -> Typed:
         if self.scope.lookup and (found := self.scope.lookup(self, expr)):

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from zhice.decide.plan import Plan, missing_text, required_message
+from zhice.decide.plan import Plan, missing_text
 from zhice.decide.trace import Trace
 from zhice.decide.why import fired
 from zhice.errors import Span
@@ -98,7 +98,7 @@ def run_tests(kb: KnowledgeBase) -> Results:
         for name, declared in plan.outputs.items():
             typed = plan.defined[name]
             if declared.required and name not in expected and trace.value(typed) is None:
-                faults.append(required_message(name, trace.missing(typed.term)))
+                faults.append(trace.refusal(name))
         outcomes.append(
             Outcome(test.name or f"the test at {test.span.place}", tuple(faults), test.span)
         )
