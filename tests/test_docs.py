@@ -29,7 +29,7 @@ def test_the_language_reference_loads():
 
 
 # On the other pages the Python is a fragment, which needs a base of the reader's own.
-WHOLE_PROGRAMS = "deciding fuzzy games learning logic optimize search uncertainty"
+WHOLE_PROGRAMS = "deciding fuzzy games learning logic neural optimize search uncertainty"
 
 
 @pytest.mark.parametrize("page", WHOLE_PROGRAMS.split())
