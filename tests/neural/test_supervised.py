@@ -1,11 +1,14 @@
 import subprocess
 import sys
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.datasets import load_digits, load_iris, make_moons
+from sklearn.datasets import load_diabetes, load_digits, load_iris, make_moons
 from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import LinearRegression, Ridge
+from sklearn.model_selection import cross_val_predict
 from sklearn.utils.estimator_checks import check_estimator
 
 from zhice import neural
@@ -61,6 +64,16 @@ def test_bad_files_are_named(tmp_path, monkeypatch):
         neural.load(tmp_path / "absent")
     with pytest.raises(NotFittedError):
         Perceptron().save(path)
+
+
+def test_a_changed_byte_is_refused_or_harmless(tmp_path):
+    neural.Neuron([1, 2], 3).save(path := tmp_path / "n.npz")
+    whole = path.read_bytes()
+    for at in range(len(whole)):
+        path.write_bytes(whole[:at] + bytes([whole[at] ^ 65]) + whole[at + 1 :])
+        with suppress(ZhiceError):
+            loaded = neural.load(path)
+            assert (*loaded.weights, loaded.threshold) == (1, 2, 3)
 
 
 def test_only_estimators_need_the_extra():
@@ -128,6 +141,21 @@ def test_backprop_learns_whatever_the_units(settings):
     assert BackpropClassifier(**settings).fit(X[:300], y[:300]).score(X[300:], y[300:]) > 0.95
 
 
+def test_the_default_regressor_suits_noisy_and_exact_data():
+    X, y = load_diabetes(return_X_y=True)
+    line = LinearRegression().fit(X[:330], y[:330]).score(X[330:], y[330:])
+    assert BackpropRegressor().fit(X[:330], y[:330]).score(X[330:], y[330:]) > line - 0.05
+    x = np.linspace(-3, 3, 80)[:, None]
+    exact = BackpropRegressor().fit(x[::2], np.sin(x[::2]))
+    assert exact.score(x, np.sin(x)) > 0.99
+    assert BackpropRegressor(decay=0, epochs=5).fit(X, y).decay_ == 0
+
+
+def test_noise_is_fitted_as_its_mean():
+    X, y = np.split(np.random.default_rng(0).normal(size=(600, 6)), [5], axis=1)
+    assert abs(BackpropRegressor().fit(X[:300], y[:300]).score(X[300:], y[300:])) < 0.1
+
+
 def test_early_stopping_keeps_the_best_epoch():
     X, y = load_digits(return_X_y=True)
     stopped = BackpropClassifier(early_stopping=True, patience=4).fit(X[:400], y[:400])
@@ -143,6 +171,8 @@ def test_early_stopping_keeps_the_best_epoch():
         neural.Adaline(rate=5),
         BackpropRegressor(rate=5, adaptive=False),
         BackpropClassifier(rate=1e4, epochs=3),
+        BackpropClassifier((4, 4, 4), rate=50),
+        BackpropRegressor((8, 8), rate=0.7, adaptive=False, decay=3e-4),
     ],
     ids=str,
 )
@@ -161,6 +191,22 @@ def test_radial_networks(clustering):
     assert xor.predict(BITS).tolist() == [0, 1, 1, 0]
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_the_ridge_is_the_best_by_leaving_each_row_out(seed):
+    random, ridges = np.random.default_rng(seed), np.logspace(-8, -1, 8)
+    X = random.uniform(-3, 3, (440, 2))
+    rows, y = X[:40], X[:40, 0] + random.normal(0, 0.5, 40)
+    network, least = (neural.RBFRegressor(ridge=r).fit(rows, y) for r in (None, ridges[0]))
+    hidden, wanted = network._hidden(rows), (y - y.mean()) / y.std()
+
+    def error(ridge):
+        line = Ridge(ridge * 40, fit_intercept=False)
+        return ((cross_val_predict(line, hidden, wanted, cv=40) - wanted) ** 2).sum()
+
+    assert network.ridge_ == min(ridges, key=error)
+    assert network.score(X[40:], X[40:, 0]) > least.score(X[40:], X[40:, 0])
+
+
 @pytest.mark.parametrize(
     ("network", "X", "message"),
     [
@@ -169,6 +215,7 @@ def test_radial_networks(clustering):
         (BackpropClassifier((0,)), BITS[:2], "hidden must be a whole number"),
         (BackpropClassifier(activation="step"), BITS[:2], "relu, tanh or sigmoid"),
         (BackpropClassifier(), BITS, "inconsistent numbers"),
+        (BackpropClassifier(random_state=-1), BITS[:2], "seed must be a whole number"),
         (Perceptron(weights=[1]), BITS[:2], "weights has the shape"),
         (neural.KohonenMap((2, 2, 2)), BITS, "shape must be"),
     ],

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+from copy import copy
 from itertools import pairwise
 from math import inf
 from typing import Any
@@ -11,7 +13,7 @@ from scipy.special import log_softmax, softmax
 
 from zhice.errors import LimitError, ZhiceError
 from zhice.explain import Edge, Graph, Grid, Observer, Series, Step
-from zhice.neural.checks import Array, among, between, diverged, positive, whole
+from zhice.neural.checks import Array, TrainingError, among, between, diverged, positive, whole
 from zhice.neural.descent import DESCEND, HIDDEN
 from zhice.neural.estimator import Classifier, Network, Regressor, scales, threads_for
 from zhice.neural.neuron import ACTIVATIONS
@@ -21,6 +23,8 @@ MOST_WEIGHTS, _MOST_DRAWN = 10**8, 60
 _FASTER, _SLOWER, _FASTEST = 1.1, 0.8, 3  # How an adaptive rate changes, and its cap.
 _SAMPLE = 500  # Rows on which the loss is checked before training and after it.
 _CHUNK = 10**9  # Multiplications between chances for Ctrl-C.
+_DECAYS = 3e-4, 3e-3, 0.03, 0.1  # The usual one, and those that a regressor tries after it.
+_FOLDS, _FEW, _AMPLE = 4, 20, 10  # With ample rows for each weight, there is little to overfit.
 
 
 class _Backprop(Network):
@@ -38,7 +42,7 @@ class _Backprop(Network):
         rate: float | None = None,
         momentum: float = 0.9,
         adaptive: bool = True,
-        decay: float = 3e-4,
+        decay: float | None = None,
         early_stopping: bool = False,
         validation: float = 0.1,
         patience: int = 10,
@@ -55,7 +59,8 @@ class _Backprop(Network):
         whole(epochs=self.epochs, patience=self.patience)
         whole(batch_size=1 if self.batch_size is None else self.batch_size)
         positive(rate=1 if self.rate is None else self.rate)
-        between(0, 0.999, momentum=self.momentum, decay=self.decay, validation=self.validation)
+        between(0, 0.999, momentum=self.momentum, validation=self.validation)
+        between(0, 0.999, decay=0 if self.decay is None else self.decay)
         hidden = np.ravel(self.hidden).tolist()
         for size in hidden:
             whole(hidden=size)
@@ -82,7 +87,11 @@ class _Backprop(Network):
         sizes = self._sizes(X.shape[1], targets.shape[1])
         product = max(a * b for a, b in pairwise(sizes)) * min(self.batch_size or len(X), len(X))
         with threads_for(product), np.errstate(all="ignore"):
+            self.decay_ = self._decay(X, targets, sizes, observe)
             self._train(X, targets, sizes, observe)
+
+    def _decay(self, X: Array, targets: Array, sizes: list[int], observe: Observer | None) -> float:
+        return _DECAYS[0] if self.decay is None else self.decay
 
     def _train(self, X: Array, targets: Array, sizes: list[int], observe: Observer | None) -> None:
         random = self._random()
@@ -102,10 +111,7 @@ class _Backprop(Network):
         rate = first_rate = self.rate or 0.05 * (min(self.batch_size or 128, 128) / 32) ** 0.75
 
         def loss_on(rows: Array) -> float:
-            outputs = self._forward(inputs[rows])
-            if self._softmax:
-                return -float((targets[rows] * log_softmax(outputs, axis=1)).sum()) / len(rows)
-            return float(((outputs - targets[rows]) ** 2).sum()) / 2 / len(rows)
+            return self._loss(self._forward(inputs[rows]), targets[rows])
 
         sample = order[:_SAMPLE].copy()
         last = untrained = loss_on(sample)
@@ -115,7 +121,7 @@ class _Backprop(Network):
         self.validation_curve_: list[float] = []
         for epoch in range(1, self.epochs + 1):
             random.shuffle(order)
-            before, settings = state[0].copy(), np.array([rate, self.momentum, self.decay], "f")
+            before, settings = state[0].copy(), np.array([rate, self.momentum, self.decay_], "f")
             parts = (order[at : at + stride] for at in range(0, len(order), stride))
             loss = sum(descend(inputs, targets, p, *layers, settings) for p in parts) / len(order)
             text = f"Epoch {epoch}: loss {loss:.4g} at rate {rate:.3g}"
@@ -142,9 +148,32 @@ class _Backprop(Network):
                 break
         if count:
             state[0] = best
-        if (undone and len(self.loss_curve_) < 2) or not loss_on(sample) < 2 * untrained + 0.01:
+        if undone and len(self.loss_curve_) < 2:
             raise diverged(epoch)
         self.n_iter_ = epoch
+        self._judge(inputs[sample], targets[sample], untrained)
+
+    def _judge(self, inputs: Array, targets: Array, untrained: float) -> None:
+        """Refuse a network that ends worse than it began, or that a blow-up has left useless."""
+        loss = self._loss(outputs := self._forward(inputs), targets)
+        if not loss < 2 * untrained + 0.01:
+            raise diverged(self.n_iter_)
+        blind = max(self._loss(np.zeros_like(outputs), targets), 0.5)
+        usual = np.log(targets.mean(axis=0) + 1e-9) if self._softmax else targets.mean(axis=0)
+        constant = self._loss(np.broadcast_to(usual, outputs.shape), targets)
+        # Dead neurons give nearly all rows one answer. So does a strong decay, rightly, on noise.
+        flat = np.quantile(abs(outputs - np.median(outputs, axis=0)), 0.9) < 1e-4
+        dead = flat and self.decay_ < 0.01 and np.ptp(inputs, axis=0).any()
+        blown = max(self.loss_curve_) > 3 * blind
+        if loss > 2 * blind or ((dead or blown) and loss > 0.95 * constant > 0.01):
+            advice = "widen the layers" if self.standardize else "standardise the columns"
+            failure = "training diverged or stalled, and ended no better than guessing"
+            raise TrainingError(f"{failure}; lower the rate, or {advice}")
+
+    def _loss(self, outputs: Array, targets: Array) -> float:
+        if self._softmax:
+            return -float((targets * log_softmax(outputs, axis=1)).sum()) / len(targets)
+        return float(((outputs - targets) ** 2).sum()) / 2 / len(targets)
 
     def _forward(self, values: Array) -> Array:
         for weights, biases in zip(self.weights_[:-1], self.biases_, strict=False):
@@ -155,6 +184,8 @@ class _Backprop(Network):
         return self._forward((X - self.mean_) / self.scale_)
 
     def plot(self, layer: int = 0) -> Grid:
+        if layer not in range(-len(self.weights_), len(self.weights_)):
+            raise ZhiceError(f"layer must be from 0 to {len(self.weights_) - 1}, not {layer!r}")
         return heat(self.weights_[layer].T, "weights: a row for each neuron")
 
     def plot_loss(self) -> Series:
@@ -187,4 +218,29 @@ class BackpropClassifier(_Backprop, Classifier):
 
 
 class BackpropRegressor(_Backprop, Regressor):
-    """Linear outputs that minimise squared error."""
+    """Linear outputs that minimise squared error.
+
+    No one `decay` suits both noisy and exact data, so by default cross-validation chooses it.
+    """
+
+    def _decay(self, X: Array, targets: Array, sizes: list[int], observe: Observer | None) -> float:
+        chosen, least = super()._decay(X, targets, sizes, observe), inf
+        ample = _AMPLE * sum(a * b for a, b in pairwise(sizes))
+        if self.decay is not None or self.early_stopping or not _FEW <= len(X) < ample:
+            return chosen
+        folds, trial = self._random().permutation(len(X)) % _FOLDS, copy(self)
+        with suppress(TrainingError):  # The last fit reports it, if it diverges too.
+            for trial.decay_ in _DECAYS:
+                losses = []
+                for fold in range(min(_FOLDS, -(-_FOLDS * _SAMPLE // len(X)))):
+                    held = folds == fold
+                    trial._train(X[~held], targets[~held], sizes, None)
+                    losses.append(self._loss(trial._outputs(X[held]), targets[held]))
+                loss = float(np.mean(losses))
+                if observe:
+                    observe(Step(f"Decay {trial.decay_:g}: loss {loss:.4g} on the rows held out"))
+                if loss < least:
+                    chosen, least = trial.decay_, loss
+                elif loss > 1.2 * least:  # A smaller rise may be chance.
+                    break
+        return chosen

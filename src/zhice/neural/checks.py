@@ -48,6 +48,11 @@ def among(choices: Collection[str], **settings: Any) -> None:
             raise ZhiceError(f"{name} must be {listing(choices, 'or')}, not {value!r}")
 
 
+def generator(seed: int | None) -> np.random.Generator:
+    whole(0, seed=0 if seed is None else seed)
+    return np.random.default_rng(seed)
+
+
 def refuse(name: str, values: Array, wrong: Array, need: str) -> None:
     """Name the first wrong cell, if there is one."""
     if wrong.any():

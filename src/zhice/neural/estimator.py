@@ -15,7 +15,7 @@ from threadpoolctl import ThreadpoolController
 
 from zhice.errors import ZhiceError
 from zhice.explain import Observer
-from zhice.neural.checks import Array, numbers, refuse
+from zhice.neural.checks import Array, generator, numbers, refuse
 from zhice.neural.saving import Saveable
 
 _pools = cache(ThreadpoolController)
@@ -80,7 +80,7 @@ class Network(Saveable, BaseEstimator):  # type: ignore[misc]
         seed = self.random_state
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31)
-        return np.random.default_rng(seed)
+        return generator(seed)
 
     def _outputs(self, X: Array) -> Array:
         raise NotImplementedError

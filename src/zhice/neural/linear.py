@@ -147,9 +147,11 @@ class Adaline(_Linear):
         for epoch in range(1, self.epochs + 1):
             with np.errstate(all="ignore"):
                 losses.append(correct(rows, wanted, weights, rate / epoch, False) / len(X))
-            if not losses[-1] < (2 if epoch == self.epochs > 1 else 1e3):  # No weights give 1.
+            if not losses[-1] < 1e3:
                 raise diverged(epoch)
             if observe:
                 observe(Step(f"Epoch {epoch}, class {name}: mean squared error {losses[-1]:.4g}"))
+        if not np.mean((rows @ weights - wanted) ** 2) < 2:  # Weights of 0 give 1.
+            raise diverged(epoch)
         slopes = weights[:-1] / scale
         return np.append(slopes, weights[-1] + slopes @ mean)

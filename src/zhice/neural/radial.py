@@ -18,6 +18,7 @@ from zhice.neural.pictures import heat
 
 CLUSTERINGS = ("kmeans", "fuzzy", "lbg", "index")
 MOST_CENTRES, _BLOCK, _ROUNDS = 5_000, 4096, 100
+_RIDGES, _FEW = np.logspace(-8, -1, 8), 20  # With fewer rows, the least ridge is taken untried.
 
 
 def _squares(X: Array, centres: Array) -> Array:
@@ -62,7 +63,7 @@ class _RBF(Network):
         clustering: str = "kmeans",
         index: Any = None,
         spread: float = 2.0,
-        ridge: float = 1e-8,
+        ridge: float | None = None,
         random_state: Any = 0,
     ) -> None:
         self.centres, self.clustering, self.index = centres, clustering, index
@@ -89,7 +90,7 @@ class _RBF(Network):
     def _learn(self, X: Array, targets: Array, observe: Observer | None) -> None:
         whole(centres=self.centres)
         among(CLUSTERINGS, clustering=self.clustering)
-        positive(spread=self.spread, ridge=self.ridge)
+        positive(spread=self.spread, ridge=1 if self.ridge is None else self.ridge)
         if self.centres > MOST_CENTRES:
             raise LimitError(f"a network has at most {MOST_CENTRES:,} centres")
         self.mean_, self.scale_ = scales(X)
@@ -102,17 +103,32 @@ class _RBF(Network):
         self.widths_ = self.spread * np.sqrt(np.maximum(radii, gaps / 2).clip(1e-12))
         if observe:
             observe(Step(f"{len(radii)} centres, by {self.clustering}", [self.plot()]))
-        gram = self.ridge * len(X) * np.eye(len(radii) + 1)
+        gram = np.zeros((len(radii) + 1,) * 2)
         moments = np.zeros((len(gram), targets.shape[1]))
         for at in range(0, len(X), _BLOCK):
             hidden = self._hidden(X[at : at + _BLOCK])
             gram += hidden.T @ hidden
             moments += hidden.T @ targets[at : at + _BLOCK]
-        self.weights_ = np.linalg.solve(gram, moments)
+        self.ridge_ = self.ridge or self._ridge(X, targets, gram, moments)
+        self.weights_ = np.linalg.solve(gram + self.ridge_ * len(X) * np.eye(len(gram)), moments)
         if observe:
             error = ((self._outputs(X) - targets) ** 2).mean()
             weights = heat(self.weights_.T, "weights, and last the bias")
             observe(Step(f"Least squares leaves a mean squared error of {error:.4g}", [weights]))
+
+    def _ridge(self, X: Array, targets: Array, gram: Array, moments: Array) -> float:
+        """The ridge that best predicts each row from the others, which needs no refitting."""
+        errors = np.zeros(len(_RIDGES))
+        if len(X) >= _FEW:
+            strengths, axes = np.linalg.eigh(gram)
+            for at in range(0, len(X), _BLOCK):
+                hidden = self._hidden(X[at : at + _BLOCK]) @ axes
+                for place, ridge in enumerate(_RIDGES):
+                    shrunk = hidden / (strengths + ridge * len(X))
+                    misses = targets[at : at + _BLOCK] - shrunk @ (axes.T @ moments)
+                    leverages = (shrunk * hidden).sum(axis=1, keepdims=True)
+                    errors[place] += ((misses / (1 - leverages)) ** 2).sum()
+        return float(_RIDGES[errors.argmin()])
 
     def _hidden(self, X: Array) -> Array:
         squares = _squares((X - self.mean_) / self.scale_, self.centres_)

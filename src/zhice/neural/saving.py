@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
 import numpy as np
 
@@ -89,9 +89,9 @@ def load(path: str | PathLike[str]) -> Any:
             network = kind.__new__(kind)
             vars(network).update({k: _unpacked(v, arrays) for k, v in header["state"].items()})
             return network
-    except ZhiceError:
+    except (ZhiceError, MemoryError):
         raise
     except OSError as error:
         raise ZhiceError(f"cannot read {path}: {error.strerror}") from None
-    except (BadZipFile, EOFError, ValueError, KeyError, TypeError, AttributeError):
+    except Exception:  # The readers of archives and arrays raise errors of a dozen kinds.
         raise ZhiceError(f"{path} is not a saved network, or is damaged") from None
