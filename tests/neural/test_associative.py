@@ -2,10 +2,12 @@ from itertools import permutations, product
 
 import numpy as np
 import pytest
+from scipy.optimize import minimize
 
 from zhice import neural
 from zhice.errors import ZhiceError
 from zhice.neural import BAM, BoltzmannMachine, Hopfield, TrainingError, UnstableWarning
+from zhice.neural.boltzmann import _DECAY
 
 
 def signs(seed, *shape):
@@ -99,13 +101,48 @@ def test_boltzmann_samples_follow_the_exact_chances():
     assert machine.energy(machine.anneal()) == min(map(machine.energy, product([0, 1], repeat=8)))
 
 
-def test_hidden_units_learn_xor(tmp_path):
-    xor = [[0, 0, 0], [0, 1, 1], [1, 0, 1], [1, 1, 0]]
-    assert BoltzmannMachine.learn(xor, epochs=200).probabilities()[[0, 3, 5, 6]].sum() < 0.55
-    BoltzmannMachine.learn(xor, hidden=4).save(tmp_path / "xor")
-    machine = neural.load(tmp_path / "xor")
-    assert machine.probabilities()[[0, 3, 5, 6]].sum() > 0.8
-    assert [machine.anneal({0: a, 1: b}).tolist() for a, b, _ in xor] == xor
+def enumerated(weights, biases, visible):
+    """Each visible state's chance, by a sum over all states."""
+    states = np.array(list(product([0, 1], repeat=len(biases))))
+    odds = np.exp(np.einsum("si,ij,sj->s", states, np.triu(weights, 1), states) + states @ biases)
+    return odds.reshape(2**visible, -1).sum(axis=1) / odds.sum()
+
+
+XOR, XOR_PLACES = [[0, 0, 0], [0, 1, 1], [1, 0, 1], [1, 1, 0]], [0, 3, 5, 6]
+
+
+def test_without_hidden_units_xor_looks_like_chance():
+    # Its means and pairwise products are those of fair coins, and are all that such a machine sees.
+    assert BoltzmannMachine.learn(XOR, epochs=1000).probabilities() == pytest.approx(
+        [1 / 8] * 8, abs=0.01
+    )
+
+
+def test_hidden_units_learn_xor_as_well_as_exact_ascent(tmp_path):
+    BoltzmannMachine.learn(XOR, hidden=4).save(tmp_path / "xor")
+    machine, upper = neural.load(tmp_path / "xor"), np.triu_indices(7, 1)
+    assert machine.probabilities() == pytest.approx(enumerated(machine.weights, machine.biases, 3))
+
+    def cost(values):
+        """What the learning rule descends: the patterns' mean surprise, plus the decay's term."""
+        weights = np.zeros((7, 7))
+        weights[upper] = values[7:]
+        surprise = -np.log(enumerated(weights, values[:7], 3)[XOR_PLACES]).mean()
+        return surprise + _DECAY / 2 * (weights**2).sum()
+
+    learned = np.append(machine.biases, machine.weights[upper])
+    least = minimize(cost, learned).fun
+    assert least < np.log(8) - 0.1  # Chance is the best without hidden units.
+    assert cost(learned) - least < 0.05 * (np.log(8) - least)
+    assert [machine.anneal({0: a, 1: b}).tolist() for a, b, _ in XOR] == XOR
+
+
+def test_patterns_that_only_ties_hold_are_not_stable():
+    with pytest.warns(UnstableWarning, match="30 of 30 .* store fewer$"):
+        Hopfield(signs(0, 30, 12), "projection")
+    with pytest.warns(UnstableWarning):
+        memory = BAM([[1, 0, 1], [1, 0, 1]], [[1, 1, 0], [1, 0, 0]])
+    assert memory.unstable == [0] and memory.recall([1, 0, 1]).pair == 1
 
 
 @pytest.mark.parametrize(

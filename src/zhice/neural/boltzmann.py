@@ -9,7 +9,16 @@ import numpy as np
 
 from zhice.errors import LimitError, ZhiceError
 from zhice.explain import Grid, Observer, Step
-from zhice.neural.checks import Array, bipolar, diverged, numbers, positive, symmetric, whole
+from zhice.neural.checks import (
+    Array,
+    bipolar,
+    diverged,
+    generator,
+    numbers,
+    positive,
+    symmetric,
+    whole,
+)
 from zhice.neural.memories import MOST_LISTED, all_states
 from zhice.neural.neuron import ACTIVATIONS
 from zhice.neural.pictures import dots, heat
@@ -40,7 +49,7 @@ class BoltzmannMachine(Saveable):
         hidden: int = 0,
         *,
         rate: float = 2.0,
-        epochs: int = 1000,
+        epochs: int = 4000,
         seed: int = 0,
         observe: Observer | None = None,
     ) -> Self:
@@ -50,7 +59,7 @@ class BoltzmannMachine(Saveable):
         whole(epochs=epochs)
         whole(0, hidden=hidden)
         rows = bipolar("patterns", numbers("patterns", patterns, (None, None)))[0] > 0
-        size, random = rows.shape[1] + hidden, np.random.default_rng(seed)
+        size, random = rows.shape[1] + hidden, generator(seed)
         start = np.triu(random.normal(0, 0.5, (size, size)), 1)
         machine = cls(start + start.T, hidden=hidden)
         clamped = np.tile(np.pad(rows, ((0, 0), (0, hidden))), (-(-_CHAINS // len(rows)), 1)) * 1.0
@@ -105,7 +114,7 @@ class BoltzmannMachine(Saveable):
         seed: int,
         observe: Observer | None = None,
     ) -> Array:
-        random, clamp = np.random.default_rng(seed), clamp or {}
+        random, clamp = generator(seed), clamp or {}
         states = random.integers(0, 2, (count, len(self.biases))) * 1.0
         for unit, value in clamp.items():
             if unit not in range(self.visible) or value not in (0, 1):

@@ -14,7 +14,7 @@ import numpy as np
 
 from zhice.errors import LimitError, ZhiceError, listing
 from zhice.explain import Grid, Observer, Series, Step
-from zhice.neural.checks import Array, among, bipolar, numbers, symmetric, whole
+from zhice.neural.checks import Array, among, bipolar, generator, numbers, symmetric, whole
 from zhice.neural.pictures import curves, dots, heat
 from zhice.neural.saving import Saveable
 
@@ -107,8 +107,11 @@ class Hopfield(Saveable):
         self.weights = (rows.T / size if rule == "hebb" else np.linalg.pinv(rows)) @ rows
         np.fill_diagonal(self.weights, 0)
         self.thresholds = np.zeros(size)
-        moved = _follow(rows, rows @ self.weights) != rows
-        self.unstable = _unstable(moved, "store fewer, or use rule='projection'")
+        fields = rows @ self.weights
+        # With no field at all, as when projection is full, nothing draws a probe to the pattern.
+        moved = (_follow(rows, fields) != rows) | (abs(fields) <= _TIE).all(axis=1, keepdims=True)
+        advice = "store fewer" + ", or use rule='projection'" * (rule == "hebb")
+        self.unstable = _unstable(moved, advice)
 
     @classmethod
     def from_weights(cls, weights: Any, thresholds: Any = None) -> Self:
@@ -128,7 +131,7 @@ class Hopfield(Saveable):
 
     def _in_turn(self, states: Array, seed: int | None) -> Iterator[tuple[int, Array]]:
         """Settle each row in place. Yields each neuron that flips, and its field in each row."""
-        random, order, changed = np.random.default_rng(seed), np.arange(states.shape[1]), True
+        random, order, changed = generator(seed), np.arange(states.shape[1]), True
         while changed:
             changed = False
             for neuron in order if seed is None else random.permutation(order):
@@ -174,7 +177,7 @@ class Hopfield(Saveable):
         """Stable states, widest basin first, under updates in order. Up to 16 neurons, all
         starting states are tried; beyond that, `samples` random ones."""
         whole(samples=samples)
-        size, random = len(self.weights), np.random.default_rng(seed)
+        size, random = len(self.weights), generator(seed)
         starts = all_states(size) if size <= MOST_LISTED else random.integers(0, 2, (samples, size))
         states = 2.0 * starts - 1
         for _ in self._in_turn(states, None):
@@ -219,7 +222,8 @@ class BAM(Saveable):
                 f"left has {len(a)} patterns and right has {len(b)}; they must pair up"
             )
         self.weights = a.T @ b
-        moved = [_follow(a, b @ self.weights.T) != a, _follow(b, a @ self.weights) != b]
+        # The side that is recalled starts with all off, so a field of 0 turns nothing on.
+        moved = [(b @ self.weights.T > 0) != (a > 0), (a @ self.weights > 0) != (b > 0)]
         self.unstable = _unstable(np.hstack(moved), "store fewer, or ones that differ more")
 
     def recall(
