@@ -19,6 +19,12 @@ def test_fidelity_is_that_of_the_written_base():
     assert distil(network, X, "c45", made_up=0, max_rules=2).fidelity < 0.8
 
 
+def test_bare_rows_take_the_names_that_the_network_learned():
+    X = pd.DataFrame({"负荷": np.arange(40.0)})
+    found = distil(RBFClassifier().fit(X, X["负荷"] > 19), X.to_numpy(), "c45", made_up=0)
+    assert found.base.decide({"负荷": 35}) == {"answer": True}
+
+
 def test_rules_follow_the_network_on_yes_or_no_columns():
     X = pd.DataFrame({"a": [False, False, True, True], "b": [False, True, False, True]})
     found = distil(Perceptron().fit(X, ["off", "off", "off", "on"]), X, "id3", made_up=20)

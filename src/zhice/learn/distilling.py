@@ -63,8 +63,11 @@ def distil(
     whole(0, made_up=made_up, seed=seed)
     whole(2, bands=bands)
     rows, random = numbers("X", X, (None, None)), np.random.default_rng(seed)
+    given = list(getattr(X, "columns", getattr(network, "feature_names_in_", [])))
+    if len(given) != rows.shape[1]:
+        given = []  # The network will say that the columns are not its own.
     if names is None:
-        names = getattr(X, "columns", [f"x{place}" for place in range(rows.shape[1])])
+        names = given or [f"x{place}" for place in range(rows.shape[1])]
     columns = list(map(str, names))
     if not len(set(columns)) == len(columns) == rows.shape[1]:
         raise ZhiceError(f"names must be {rows.shape[1]} different names, one for each column")
@@ -72,9 +75,9 @@ def distil(
     picks = random.integers(held, len(rows), (made_up, len(columns) + 1))
     donors = np.where(random.random(picks[:, 1:].shape) < _SWAPPED, picks[:, 1:], picks[:, :1])
     asked = np.vstack([rows, np.take_along_axis(rows, donors, axis=0)])
-    named = hasattr(X, "columns") and all(isinstance(name, str) for name in X.columns)
-    answers = network.predict(
-        pl.DataFrame(asked, list(X.columns), orient="row") if named else asked
+    named = given and all(isinstance(name, str) for name in given)
+    answers = np.asarray(
+        network.predict(pl.DataFrame(asked, given, orient="row") if named else asked)
     )
     if answers.size != len(asked):
         raise ZhiceError("the network gives several answers for a row; distil needs one")
