@@ -137,7 +137,13 @@ def formulas(report: Report) -> None:
         )
         _, theirs = _clocked(operon.fit, np.asfortranarray(x[:300]), y[:300])
         is_ours = law.is_recovered(lambda x, best=found.best: best.predict(feynman.columns(x)))
-        is_theirs = law.is_recovered(lambda x, model=operon: model.predict(np.asfortranarray(x)))
+        # Operon is credited if any model on its front is right, so its choice cannot cost it.
+        is_theirs = any(
+            law.is_recovered(
+                lambda x, o=operon, m=model: o.evaluate_model(m["tree"], np.asfortranarray(x))
+            )
+            for model in operon.pareto_front_
+        )
         results.append((is_ours, ours, is_theirs, theirs))
     for job, part in {"all": results, "every second one, not tuned on": results[1::2]}.items():
         recovered, seconds, rivalled, spent = zip(*part, strict=True)

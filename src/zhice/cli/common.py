@@ -128,7 +128,7 @@ def show_step(step: Step, *, as_json: bool) -> None:
 
 
 def save(path: Path, text: str, *inputs: Path | None) -> None:
-    from zhice.tables.output import write_text
+    from zhice.files import write_text
 
     refuse_overwrite(path, *inputs)
     write_text(path, text)

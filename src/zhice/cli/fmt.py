@@ -13,11 +13,11 @@ from pathlib import Path
 
 from zhice.cli import common
 from zhice.errors import Source, ZhiceError
+from zhice.files import whole_file
 from zhice.formats import importer
 from zhice.knowledge.loading import MAX_BYTES, SHEETS
 from zhice.language.layout import formatted
 from zhice.tables.encoding import encoding_of, read_text
-from zhice.tables.output import whole_file
 
 
 def arguments(parser: ArgumentParser) -> None:

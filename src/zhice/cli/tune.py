@@ -14,8 +14,8 @@ from io import BytesIO
 from pathlib import Path
 
 from zhice.cli import common, optimize
+from zhice.files import whole_file
 from zhice.tables.encoding import encoding_of
-from zhice.tables.output import whole_file
 
 
 def arguments(parser: ArgumentParser) -> None:

@@ -18,11 +18,11 @@ from zhice.errors import CaseError, ZhiceError, did_you_mean, listing
 from zhice.explain import Explanation
 from zhice.expr.terms import Term
 from zhice.expr.typed import encoded, terms_of
+from zhice.files import write_text
 from zhice.knowledge import KnowledgeBase
 from zhice.language.printer import show_name
 from zhice.language.types import Type
 from zhice.tables import read_cell, read_text
-from zhice.tables.output import write_text
 
 FORMAT, VERSION = "zhice-consultation", 1
 _MAX_BYTES = 16 * 2**20

@@ -13,9 +13,9 @@ import numpy as np
 
 from zhice.errors import ZhiceError
 from zhice.explain import Explanation, number_text
+from zhice.files import write_text
 from zhice.learn.mapping import Fact, carried, correspond, fact_text, things_in
 from zhice.tables import read_text
-from zhice.tables.output import write_text
 
 FORMAT, VERSION = "zhice casebook", 1
 _LONGEST = 2**28

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 from os import PathLike
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 from zipfile import ZipFile
 
@@ -13,6 +12,7 @@ import numpy as np
 
 from zhice import neural
 from zhice.errors import LimitError, ZhiceError
+from zhice.files import whole_file
 from zhice.neural.checks import Array
 
 FORMAT, VERSION = "zhice.neural", 1
@@ -25,12 +25,9 @@ class Saveable:
         arrays: dict[str, Any] = {}
         state = {name: _packed(value, arrays) for name, value in vars(self).items()}
         header = {"format": FORMAT, "version": VERSION, "kind": type(self).__name__, "state": state}
-        target = Path(path).resolve()
         try:
-            with TemporaryDirectory(prefix=".zhice-", dir=target.parent) as folder:
-                draft = Path(folder) / "draft.npz"
-                np.savez(draft, allow_pickle=False, header=json.dumps(header).encode(), **arrays)
-                draft.replace(target)
+            with whole_file(Path(path)) as draft, draft.open("wb") as file:
+                np.savez(file, allow_pickle=False, header=json.dumps(header).encode(), **arrays)
         except OSError as error:
             raise ZhiceError(f"cannot write {path}: {error.strerror}") from None
 

@@ -12,6 +12,7 @@ from zipfile import BadZipFile
 import numpy as np
 
 from zhice.errors import ZhiceError
+from zhice.files import whole_file
 
 FORMAT, VERSION = "zhice checkpoint", 1
 
@@ -21,17 +22,13 @@ def write(path: Path, problem: Mapping[str, Any], state: Mapping[str, Any]) -> N
     arrays: dict[str, Any] = {k: v for k, v in state.items() if isinstance(v, np.ndarray)}
     plain = {name: value for name, value in state.items() if name not in arrays}
     header = {"format": FORMAT, "version": VERSION, "problem": problem, "state": plain}
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:
-        with draft.open("wb") as file:
+        with whole_file(path) as draft, draft.open("wb") as file:
             np.savez(file, allow_pickle=False, header=_as_json(header), **arrays)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
     except OSError as error:
         raise ZhiceError(f"cannot write the checkpoint {path}: {error.strerror}") from None
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def read(path: Path, problem: Mapping[str, Any]) -> dict[str, Any]:

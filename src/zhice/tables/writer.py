@@ -12,8 +12,8 @@ from typing import Any, BinaryIO
 import polars as pl
 
 from zhice.errors import LimitError, TableError, listing
+from zhice.files import whole_file
 from zhice.tables.cells import show_cell
-from zhice.tables.output import whole_file
 from zhice.tables.source import LINES
 
 # The computed columns, each with its decimal places if it states them.
