@@ -66,7 +66,8 @@ def frame(report: Report) -> None:
         runners = {
             f"Polars {e}": partial(query.collect, engine=e) for e in ("in-memory", "streaming")
         }
-        times = side_by_side({"zhice": partial(kb.decide_table, cases), **runners}, 3)
+        rounds = max(3, 1500 // len(kb.statements))  # Short runs are the noisiest.
+        times = side_by_side({"zhice": partial(kb.decide_table, cases), **runners}, rounds)
         ours, engines = times.pop("zhice"), _per_case(base, kb)
         del engines["zhice"]
         best = min(engines, key=engines.__getitem__)
