@@ -281,3 +281,21 @@ def test_json_lines_keep_mixed_and_nested_values(decide, write):
         ("2,5", {"b": 1}, 2.5),
     ]
     assert "line 1" in decide(write("t.jsonl", '{"x": "\\ud83d"}'), base=ECHO).err
+
+
+@pytest.mark.parametrize("name", ["base.kb", "more.kb", "rules.csv", "listed.csv", "given.csv"])
+def test_no_file_of_the_base_is_overwritten(decide, write, name):
+    files = {
+        "more.kb": "input x: number\noutput y: number\n",
+        "rules.csv": "x,y\n< 5,1\n",
+        "listed.csv": "a\n1\n",
+        "given.csv": "a\n2\n",
+        "base.kb": 'include "more.kb"\ntable "rules.csv" gives y\n'
+        'relation p(a) from "listed.csv"\nrelation q(a)\n',
+    }
+    paths = {file: write(file, text) for file, text in files.items()}
+    facts = ["--facts", f"q={paths['given.csv']}"]
+    for words in ([write("t.csv", "x\n1\n"), "-o", paths[name]], ["--svg", paths[name]]):
+        status, _, err = decide(*words, *facts, base=files["base.kb"])
+        assert (status, "is being read" in err) == (2, True)
+        assert paths[name].read_text() == files[name]

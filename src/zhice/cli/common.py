@@ -59,6 +59,11 @@ def load_base(args: Namespace, path: Path | None = None) -> KnowledgeBase:
     )
 
 
+def base_files(args: Namespace, kb: KnowledgeBase) -> list[Path]:
+    """Every file that the base was loaded from, its own first. No result may replace one."""
+    return [*kb.files, *(Path(given.partition("=")[2]).expanduser() for given in args.facts)]
+
+
 def case_arguments(parser: ArgumentParser) -> None:
     text = "an input's value; NAME= leaves it missing"
     parser.add_argument("--set", metavar="NAME=VALUE", action="append", default=[], help=text)

@@ -36,7 +36,7 @@ def run(args: Namespace) -> int:
     folder = Path(args.output or args.kb).parent
     text = formatted(Source("", show_statements([_moved(s, folder) for s in kb.statements])))
     if args.output:
-        common.save(args.output, text, *kb.files)
+        common.save(args.output, text, *common.base_files(args, kb))
     else:
         print(text, end="")
     return 0

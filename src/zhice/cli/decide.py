@@ -60,7 +60,7 @@ def run(args: Namespace) -> int:
     case = common.typed_case(args, kb)
     explanation = _explanation(kb, case, args) if args.explain or about_one_case else None
     if explanation and args.svg:
-        common.save(args.svg, explanation.to_svg(), args.kb)
+        common.save(args.svg, explanation.to_svg(), *common.base_files(args, kb))
         explanation = explanation if args.explain else None
     try:
         outputs = kb.decide(case)

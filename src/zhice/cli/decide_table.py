@@ -51,7 +51,9 @@ def decide_table(kb: KnowledgeBase, fixed: Mapping[str, str], args: Namespace) -
             progress=report,
         )
         if args.output:
-            common.refuse_overwrite(args.output, args.table, *paths.values(), args.kb)
+            common.refuse_overwrite(
+                args.output, args.table, *paths.values(), *common.base_files(args, kb)
+            )
             write_table(args.output, decided(for_csv=args.output.suffix == ".csv"), computed)
         elif args.json:
             write_json_lines(sys.stdout.buffer, decided())

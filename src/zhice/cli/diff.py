@@ -71,7 +71,7 @@ def _on_table(old: KnowledgeBase, new: KnowledgeBase, args: Namespace) -> int:
         frames = (noted(frame, rows) for frame in compared.batches(report))
         if args.output:
             common.refuse_overwrite(
-                args.output, args.table, args.kb, args.new, *old.files, *new.files
+                args.output, args.table, *common.base_files(args, old), *new.files
             )
             places = {
                 f"{name}_{side}": kb.outputs[name].places

@@ -42,7 +42,7 @@ def run(args: Namespace) -> int:
     else:
         text = network.to_svg()
     if args.output:
-        common.save(args.output, text, *kb.files)
+        common.save(args.output, text, *common.base_files(args, kb))
     else:
         print(text, end="")
     return 0

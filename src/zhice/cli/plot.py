@@ -49,7 +49,7 @@ def run(args: Namespace) -> int:
     if not pictures:
         raise ZhiceError(f"{listing(args.names) or args.kb}: there is no shape to draw")
     if args.output:
-        common.save(args.output, _stacked(pictures), args.kb)
+        common.save(args.output, _stacked(pictures), *common.base_files(args, kb))
     else:
         print(_stacked(pictures), end="")
     return 0

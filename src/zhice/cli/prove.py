@@ -113,6 +113,8 @@ def _problems(args: Namespace) -> list[Problem]:
             problems = [logic.parse_tptp(text, name=str(args.kb))]
     if not problems:
         kb = common.load_base(args)
+        if args.svg:
+            common.refuse_overwrite(args.svg, *common.base_files(args, kb))
         problems = logic.problems_in(kb.statements, facts=kb.loaded_rows(), notice=common.note)
     if not problems[0].givens:
         raise ZhiceError(f"{args.kb} has no axiom, goal or question, so there is nothing to prove")

@@ -48,7 +48,7 @@ def run(args: Namespace) -> int:
         raise ZhiceError("--json with --explain prints the answers too; leave out --count and -o")
     kb = common.load_base(args)
     memory = kb.memory(max_facts=args.max_facts)
-    read = [*kb.files, *(Path(given.partition("=")[2]) for given in args.facts)]
+    read = common.base_files(args, kb)
     if args.turtle:
         common.save(args.turtle, networks.to_turtle(memory), *read)
     if args.svg:

@@ -102,8 +102,8 @@ def _plan(args: Namespace) -> Task:
 
     if not args.goal:
         raise ZhiceError("say what to plan for with --goal CONDITION")
-    kb = common.load_base(args, path := Path(args.problem))
-    return Task(planning_problem(kb, args.goal), "breadth-first", [path])
+    kb = common.load_base(args, Path(args.problem))
+    return Task(planning_problem(kb, args.goal), "breadth-first", common.base_files(args, kb))
 
 
 class _Kind(NamedTuple):

@@ -63,6 +63,8 @@ def run(args: Namespace) -> int:
         source = read_text(
             args.kb, limit=args.kb.stat().st_size, encoding=args.kb_encoding
         ).rstrip()
-        common.save(args.output, f"{source}\n\n{told.text}\n", args.table)
+        common.save(
+            args.output, f"{source}\n\n{told.text}\n", args.table, *common.base_files(args, old)[1:]
+        )
         common.note(f"Wrote {args.output}")
     return 1 if told.findings or told.failures or data.get("problems") else 0

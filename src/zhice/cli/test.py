@@ -43,7 +43,9 @@ def run(args: Namespace) -> int:
         lack = "has no rows" if args.table else "has no test statement; add one, or give a table"
         raise ZhiceError(f"{args.table or args.kb} {lack}")
     if args.junit:
-        common.save(args.junit, results.to_junit(args.kb.stem), args.table, args.kb, *kb.files)
+        common.save(
+            args.junit, results.to_junit(args.kb.stem), args.table, *common.base_files(args, kb)
+        )
     if args.json:
         common.print_json(results.to_dict())
     else:

@@ -36,7 +36,7 @@ def run(args: Namespace) -> int:
 
     kb, data = common.load_base(args), args.kb.read_bytes()
     if args.output:
-        common.refuse_overwrite(args.output, args.table, *kb.files)
+        common.refuse_overwrite(args.output, args.table, *common.base_files(args, kb))
     with common.progress("tuning") as progress:
         tuned = tune(
             kb,
